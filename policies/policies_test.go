@@ -5,7 +5,7 @@ import (
 	"path"
 	"testing"
 
-	"github.com/capz-guard/capz-guard/internal/engine"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/policytest"
 	"github.com/capz-guard/capz-guard/policies"
 )
@@ -36,7 +36,7 @@ func TestRego(t *testing.T) {
 }
 
 func TestEveryFolderIsADescribedRule(t *testing.T) {
-	set, err := engine.Builtin()
+	set, err := policy.Builtin()
 	if err != nil {
 		t.Fatal(err)
 	}

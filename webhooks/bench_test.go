@@ -9,6 +9,7 @@ import (
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/manifest"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/settings"
 )
 
@@ -18,7 +19,7 @@ func BenchmarkReview(b *testing.B) {
 	if len(faults) > 0 {
 		b.Fatal(faults)
 	}
-	e, g := must(engine.New(&settings.Settings{}, engine.Options{}, must(engine.Builtin()))), graph.New()
+	e, g := must(engine.New(&settings.Settings{}, engine.Options{}, must(policy.Builtin()))), graph.New()
 	validate, _ := New(Options{Engine: func() *engine.Engine { return e }, Graph: g})
 	var stored []json.RawMessage
 	for _, document := range documents {

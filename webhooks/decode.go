@@ -20,7 +20,7 @@ const (
 	maxBodyBytes = 7 << 20
 	maxValues    = 100_000
 	maxDepth     = 200
-	// A review above either of these takes the large lane, and its memory is not reused.
+	// A review above either of these takes the large limiter, and its memory is not reused.
 	smallBodyBytes = 128 << 10
 	smallValues    = 5_000
 )
@@ -34,7 +34,7 @@ type scratch struct {
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // read receives and parses a review. Call release when it has been answered.
-func (r *review) read(out http.ResponseWriter, in *http.Request, large *lane) error {
+func (r *review) read(out http.ResponseWriter, in *http.Request, large *limiter) error {
 	if mediaType, _, _ := strings.Cut(in.Header.Get("Content-Type"), ";"); in.Method != http.MethodPost || mediaType != "application/json" {
 		return errors.New("it must be a POST of application/json")
 	}
@@ -42,9 +42,9 @@ func (r *review) read(out http.ResponseWriter, in *http.Request, large *lane) er
 		return &http.MaxBytesError{Limit: maxBodyBytes}
 	}
 	enterLarge := func() (err error) {
-		if r.lane == nil {
+		if r.limiter == nil {
 			if err = large.enter(in.Context()); err == nil {
-				r.lane = large
+				r.limiter = large
 			}
 		}
 		return err
@@ -90,8 +90,8 @@ func (r *review) read(out http.ResponseWriter, in *http.Request, large *lane) er
 }
 
 func (r *review) release() {
-	if r.lane != nil {
-		r.lane.leave()
+	if r.limiter != nil {
+		r.limiter.leave()
 	} else if r.scratch != nil && r.scratch.body.Len() < smallBodyBytes {
 		r.scratch.body.Reset()
 		scratches.Put(r.scratch)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
 
@@ -16,30 +17,31 @@ const (
 	restoreLabel = "velero.io/restore-name"
 )
 
-// exempt reports whether a request passes unjudged. Where it cannot be judged either, the error says why.
-func exempt(e *engine.Engine, r *review) (bool, error) {
-	switch {
-	case r.kind == nil || r.terminating || slices.Contains(schema.Controllers(), r.user):
-		return true, nil
-	case e == nil:
-		return false, errNotReady
-	case e.Settings().Trusts(r.user):
-		return true, nil
-	case r.tooComplex:
-		return false, errTooComplex
-	}
-	return false, nil
+// exempt reports whether a request passes unjudged.
+func exempt(e *engine.Engine, r *review) bool {
+	return r.kind == nil || r.terminating || slices.Contains(schema.Controllers(), r.user) || e != nil && e.Settings().Trusts(r.user)
 }
 
-// lenient reports whether the object is a copy, which its sender cannot mend: a clone of a template,
+// cannotJudge says why a request that is not exempt can get no verdict.
+func cannotJudge(e *engine.Engine, r *review) error {
+	switch {
+	case e == nil:
+		return errNotReady
+	case r.tooComplex:
+		return errTooComplex
+	}
+	return nil
+}
+
+// isCopy reports whether the object is a copy, which its sender cannot mend: a clone of a template,
 // or something that is being moved or restored. It gets no patch, and only strict rules deny it.
-func lenient(g *graph.Graph, r *review, o *graph.Object) bool {
+func isCopy(g *graph.Graph, r *review, o *graph.Object) bool {
 	switch {
 	case o == nil:
 		return false
-	case o.Clone:
+	case o.FromTemplate:
 		return true
-	case r.operation != engine.Create:
+	case r.operation != policy.Create:
 		return false
 	case r.managedByClusterctl || r.object.Exists("metadata", "labels", restoreLabel):
 		return true

@@ -18,6 +18,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/settings"
 )
 
@@ -35,8 +36,8 @@ const (
 	fillSettings   = `rules: {no-subscription: {params: {id: default}}}`
 )
 
-var testRules = sync.OnceValue(func() *engine.Set {
-	return must(engine.Compile(must(engine.ReadSources(os.DirFS("testdata"), "testdata"))))
+var testRules = sync.OnceValue(func() *policy.Set {
+	return must(policy.Compile(must(policy.ReadSources(os.DirFS("testdata"), "testdata"))))
 })
 
 func must[T any](value T, err error) T {
@@ -98,7 +99,7 @@ func newServer(settingsText string, cached ...*graph.Object) *server {
 	e := must(engine.New(must(settings.Parse("settings.yaml", []byte(settingsText))), engine.Options{}, testRules()))
 	s := &server{webhook: &webhook{
 		Options: Options{Engine: func() *engine.Engine { return e }, Graph: graph.New().Overlay(cached...)},
-		metrics: newMetrics(nil), lanes: newLanes(),
+		metrics: newMetrics(nil), limiters: newLimiters(),
 	}}
 	s.validating, s.mutating = s.handlers()
 	return s

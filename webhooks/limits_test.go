@@ -83,16 +83,16 @@ func TestLimitsOfSizeAndNesting(t *testing.T) {
 		} else {
 			t.Logf("%s: %d MiB", name, spent)
 		}
-		if held := len(s.lanes.large.slots); held != 0 {
+		if held := len(s.limiters.large.slots); held != 0 {
 			t.Errorf("%s: %d slots were not given back", name, held)
 		}
 	}
 }
 
 func TestOverloadIsShedAndExemptRequestsPass(t *testing.T) {
-	for name, full := range map[string]*lane{"the queue is full": newLane(0, 0, time.Hour), "the wait is over": newLane(0, 10, time.Millisecond)} {
+	for name, full := range map[string]*limiter{"the queue is full": newLimiter(0, 0, time.Hour), "the wait is over": newLimiter(0, 10, time.Millisecond)} {
 		s := newServer("trustedUsers: [operator]")
-		s.lanes = lanes{large: full, reads: full, quick: full, slow: full}
+		s.limiters = limiters{large: full, reads: full, quick: full, slow: full}
 		if r := s.judge(t, create(azureCluster)).want("TooManyRequests"); r.Result.Code != 429 || r.Result.Details.RetryAfterSeconds != 1 {
 			t.Errorf("%s: the status is %v", name, r.Result)
 		}
@@ -105,7 +105,7 @@ func TestOverloadIsShedAndExemptRequestsPass(t *testing.T) {
 
 	s := newServer("")
 	s.readFrom()
-	s.lanes.reads = newLane(0, 0, 0)
+	s.limiters.reads = newLimiter(0, 0, 0)
 	s.judge(t, create(capiCluster, needsAddon)).want("TooManyRequests") // a flood must not get a fault in unconfirmed
 	s.judge(t, create(capiCluster, `metadata: {labels: {needs: absent}}`)).want("warned", "[no-addon]")
 }
@@ -122,10 +122,10 @@ func TestOrdinaryBurstIsNotShed(t *testing.T) {
 
 func TestLoopingRuleIsStoppedAndStarvesNobody(t *testing.T) {
 	s := newServer("ruleTimeout: 1s")
-	s.lanes.quick, s.lanes.slow = newLane(1, 10, time.Minute), newLane(1, 0, 0)
+	s.limiters.quick, s.limiters.slow = newLimiter(1, 10, time.Minute), newLimiter(1, 0, 0)
 	s.judge(t, create(azureCluster, loops)).want("Forbidden", "[endless]", "deadline of 1s")
 
-	s.lanes.slow.slots <- struct{}{} // as if that one were still running
+	s.limiters.slow.slots <- struct{}{} // as if that one were still running
 	s.judge(t, create(azureCluster, loops)).want("TooManyRequests")
 	s.judge(t, create(azureCluster)).want("silent")
 	s.judge(t, create(azureCluster, loops).by(schema.Controllers()[0])).want("silent")
@@ -146,7 +146,7 @@ func TestPanicIsAnErrorAnswer(t *testing.T) {
 		s.readFrom().fail = func() error { panic("a bug") }
 		s.judge(t, create(capiCluster, needsAddon)).want(outcome, "has failed")
 		s.judge(t, create(capiCluster)).want("silent")
-		if held := len(s.lanes.reads.slots); held != 0 {
+		if held := len(s.limiters.reads.slots); held != 0 {
 			t.Errorf("%d slots were not given back", held)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/policy"
 )
 
 // An API server passes on 4,096 characters of warnings from all webhooks and itself. Past that, it cuts each
@@ -80,11 +81,11 @@ func (j *judgement) findingNote(f engine.Finding) note {
 	if j.elsewhere(f.Object) {
 		return note{rankElsewhere, f.Rule, "this change affects an object in another namespace: the audit reports it there"}
 	}
-	n := note{rule: f.Rule, rank: map[engine.Basis]rank{
-		engine.Certain: rankCertain, engine.Related: rankRelated, engine.Absent: rankAbsent, engine.Likely: rankLikely,
+	n := note{rule: f.Rule, rank: map[policy.Basis]rank{
+		policy.Certain: rankCertain, policy.Related: rankRelated, policy.Absent: rankAbsent, policy.Likely: rankLikely,
 	}[f.Basis]}
 	switch {
-	case len(f.Fill) > 0 && j.request.Operation == engine.Create && !j.request.Lenient && j.warnMode(j.engine, j.review):
+	case len(f.Fill) > 0 && j.request.Operation == policy.Create && !j.request.StrictRulesOnly && j.warnMode(j.engine, j.review):
 		n.rank, n.text = rankCertain, "would be filled in, but for warn mode: "
 	case j.wouldDeny(f):
 		n.rank, n.text = rankWouldDeny, "would be refused, but for warn mode: "

@@ -3,6 +3,7 @@ package webhooks
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,35 +11,46 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/filled"
+	"github.com/capz-guard/capz-guard/internal/policy"
 )
 
 // mutate fills a new object, and keeps an update from blanking what was filled. Its findings never
 // deny: the validating webhook runs the same rules on the result.
 func (w *webhook) mutate(ctx context.Context, e *engine.Engine, r *review) (answer, error) {
-	if r.kind != nil && r.operation == engine.Update && !r.tooComplex {
+	if r.kind != nil && r.operation == policy.Update && !r.tooComplex {
 		return w.restore(r)
 	}
-	if pass, err := exempt(e, r); pass || err != nil {
-		return allow(resultExempt), err
+	if exempt(e, r) {
+		return allow(resultExempt), nil
 	}
-	if r.operation != engine.Create || !e.MayFill(r.kind) {
+	if err := cannotJudge(e, r); err != nil {
+		return answer{}, err
+	}
+	if r.operation != policy.Create || !e.MayFill(r.kind) {
 		return allow(resultAllowed), nil
 	}
 	j, err := w.begin(ctx, e, r)
-	if err != nil || j.request.Lenient {
+	if err != nil || j.request.StrictRulesOnly {
 		return allow(resultAllowed), err
 	}
 	fills, failures, err := j.fills(ctx)
-	// A label that opts a Cluster in to one CNI must not join another that the cache has yet to see.
-	crossObject := func(f engine.Fill) bool { return e.CrossObject(f.Rule) }
-	if err == nil && w.Reader != nil && slices.ContainsFunc(fills, crossObject) {
-		var fresh bool
-		if fresh, err = j.refresh(ctx, nil); fresh {
-			fills, failures, err = j.fills(ctx)
-		} else {
-			fills = slices.DeleteFunc(fills, crossObject)
-		}
+	if err != nil {
+		return answer{}, err
 	}
+	crossObject := func(f engine.Fill) bool { return e.CrossObject(f.Rule) }
+	if w.Reader == nil || !slices.ContainsFunc(fills, crossObject) {
+		return j.fill(fills, failures)
+	}
+
+	// A label that opts a Cluster in to one CNI must not join another that the cache has yet to see.
+	err = j.readLive(ctx)
+	if errors.Is(err, errUnread) {
+		return j.fill(slices.DeleteFunc(fills, crossObject), failures)
+	}
+	if err != nil {
+		return answer{}, err
+	}
+	fills, failures, err = j.fills(ctx)
 	if err != nil {
 		return answer{}, err
 	}
@@ -46,7 +58,7 @@ func (w *webhook) mutate(ctx context.Context, e *engine.Engine, r *review) (answ
 }
 
 func (j *judgement) fills(ctx context.Context) (fills []engine.Fill, failures []engine.RuleError, err error) {
-	err = j.lanes.evaluate(ctx, j.engine, func(e *engine.Engine) []engine.RuleError {
+	err = j.limiters.evaluate(ctx, j.engine, func(e *engine.Engine) []engine.RuleError {
 		fills, failures = e.Fill(ctx, j.view, j.request)
 		return failures
 	})

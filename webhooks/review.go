@@ -11,6 +11,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
 
@@ -22,7 +23,7 @@ const (
 // review is the request of an AdmissionReview. Its objects are decoded only if they are needed.
 type review struct {
 	uid             types.UID
-	operation       engine.Operation
+	operation       policy.Operation
 	namespace, name string
 	user            string
 	// kind is nil where no rule can judge the request: for other kinds, subresources and CONNECT.
@@ -36,7 +37,7 @@ type review struct {
 
 	request, object, old *fastjson.Value
 	scratch              *scratch
-	lane                 *lane // the large one, while the review holds a slot there
+	limiter              *limiter // the large one, while the review holds a slot there
 }
 
 func text(value *fastjson.Value, keys ...string) string { return string(value.GetStringBytes(keys...)) }
@@ -47,7 +48,7 @@ func (r *review) parse(root *fastjson.Value) error {
 	}
 	q := root.Get("request")
 	r.request, r.object, r.old = q, q.Get("object"), q.Get("oldObject")
-	r.uid, r.operation = types.UID(text(q, "uid")), engine.Operation(text(q, "operation"))
+	r.uid, r.operation = types.UID(text(q, "uid")), policy.Operation(text(q, "operation"))
 	r.user, r.dryRun = text(q, "userInfo", "username"), q.GetBool("dryRun")
 	subject, field := r.object, "object"
 	switch {
@@ -55,11 +56,11 @@ func (r *review) parse(root *fastjson.Value) error {
 		return errors.New("it has no request.uid")
 	case r.operation == "CONNECT" || text(q, "subResource") != "":
 		return nil
-	case r.operation == engine.Delete && r.old.GetObject() == nil: // nothing to judge, and nothing to refuse
+	case r.operation == policy.Delete && r.old.GetObject() == nil: // nothing to judge, and nothing to refuse
 		return nil
-	case r.operation == engine.Delete:
+	case r.operation == policy.Delete:
 		subject, field = r.old, "oldObject"
-	case r.operation != engine.Create && r.operation != engine.Update:
+	case r.operation != policy.Create && r.operation != policy.Update:
 		return fmt.Errorf("request.operation is %.40q, not CREATE, UPDATE, DELETE or CONNECT", r.operation)
 	}
 	apiVersion, kind := text(subject, "apiVersion"), text(subject, "kind")
@@ -69,14 +70,14 @@ func (r *review) parse(root *fastjson.Value) error {
 	if known := schema.Lookup(apiVersion, kind); known != nil && known.Judged() {
 		r.kind = known
 	}
-	if r.operation == engine.Update && r.kind != nil && schema.Lookup(text(r.old, "apiVersion"), text(r.old, "kind")) != r.kind {
+	if r.operation == policy.Update && r.kind != nil && schema.Lookup(text(r.old, "apiVersion"), text(r.old, "kind")) != r.kind {
 		return errors.New("request.oldObject is not an object of the same kind as request.object")
 	}
 	r.namespace = cmp.Or(text(q, "namespace"), text(subject, "metadata", "namespace"))
 	r.name = cmp.Or(text(subject, "metadata", "name"), text(subject, "metadata", "generateName"))
-	r.terminating = r.operation != engine.Create &&
+	r.terminating = r.operation != policy.Create &&
 		cmp.Or(text(r.old, "metadata", "deletionTimestamp"), text(subject, "metadata", "deletionTimestamp")) != ""
-	r.managedByClusterctl = r.operation == engine.Create && r.managedBy(moveManager)
+	r.managedByClusterctl = r.operation == policy.Create && r.managedBy(moveManager)
 	return nil
 }
 
@@ -90,17 +91,17 @@ func (r *review) managedBy(manager string) bool {
 	return text(r.request, "options", "fieldManager") == manager
 }
 
-// digest decodes the objects, for the engine.
-func (r *review) digest() engine.Request {
+// decode returns the request for the engine.
+func (r *review) decode() engine.Request {
 	q := engine.Request{Operation: r.operation, User: r.user}
 	for _, group := range r.request.GetArray("userInfo", "groups") {
 		q.Groups = append(q.Groups, text(group))
 	}
 	options := graph.Options{Namespace: r.namespace}
-	if r.operation != engine.Delete {
+	if r.operation != policy.Delete {
 		q.Object = graph.NewObject(content(r.object), options)
 	}
-	if r.operation != engine.Create {
+	if r.operation != policy.Create {
 		q.Old = graph.NewObject(content(r.old), options)
 	}
 	return q

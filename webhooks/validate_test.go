@@ -65,7 +65,7 @@ func TestExemptRequests(t *testing.T) {
 func TestDeleteIsNeverDenied(t *testing.T) {
 	s := newServer(`rules: {echo: {action: deny, strict: true}}`)
 	s.judge(t, remove(azureCluster, says("certain", "still in use"))).want("warned", "still in use")
-	s.lanes.quick = newLane(0, 0, 0)
+	s.limiters.quick = newLimiter(0, 0, 0)
 	s.judge(t, remove(azureCluster)).want("warned", "unjudged")
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/settings"
 )
 
@@ -47,13 +48,13 @@ type Options struct {
 
 type webhook struct {
 	Options
-	metrics *metrics
-	lanes   lanes
+	metrics  *metrics
+	limiters limiters
 }
 
 // New returns the handlers for /validate and /mutate, which share their limits.
 func New(o Options) (validate, mutate http.Handler) {
-	return (&webhook{Options: o, metrics: newMetrics(o.Metrics), lanes: newLanes()}).handlers()
+	return (&webhook{Options: o, metrics: newMetrics(o.Metrics), limiters: newLimiters()}).handlers()
 }
 
 func (w *webhook) handlers() (validate, mutate http.Handler) {
@@ -104,7 +105,7 @@ func (w *webhook) handler(name string, decide decider) http.Handler {
 func (w *webhook) serve(out http.ResponseWriter, in *http.Request, decide decider) (kind, result string) {
 	r := &review{}
 	defer r.release()
-	if err := r.read(out, in, w.lanes.large); errors.Is(err, errBusy) {
+	if err := r.read(out, in, w.limiters.large); errors.Is(err, errBusy) {
 		out.Header().Set("Retry-After", "1") // there is no uid to answer to, so the API server itself tries again
 		http.Error(out, err.Error(), http.StatusTooManyRequests)
 		return "", resultShed
@@ -164,7 +165,7 @@ func (w *webhook) unjudged(e *engine.Engine, r *review, err error) answer {
 	case errors.Is(err, errTooComplex):
 		a = deny(resultError, http.StatusRequestEntityTooLarge, metav1.StatusReasonRequestEntityTooLarge, err.Error())
 	}
-	if r.operation == engine.Delete || r.terminating || e != nil && w.warnMode(e, r) {
+	if r.operation == policy.Delete || r.terminating || e != nil && w.warnMode(e, r) {
 		return allow(a.result, "let through unjudged: "+err.Error())
 	}
 	return a

@@ -13,7 +13,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/capz-guard/capz-guard/internal/catalogue"
-	"github.com/capz-guard/capz-guard/internal/engine"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/policies"
 )
 
@@ -46,7 +46,7 @@ func write() error {
 
 // pages returns the text of each generated file, by its path in the repository.
 func pages() (map[string]string, error) {
-	set, err := engine.Builtin()
+	set, err := policy.Builtin()
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func pages() (map[string]string, error) {
 }
 
 func library() (string, error) {
-	modules, err := engine.Glob(policies.FS(), "lib/*.rego", "fixture/*.rego").WithoutTests().Parse()
+	modules, err := policy.Glob(policies.FS(), "lib/*.rego", "fixture/*.rego").WithoutTests().Parse()
 	if err != nil {
 		return "", err
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
 
@@ -251,7 +252,7 @@ func (a *Auditor) follow(o *graph.Object, result engine.Result, previous []findi
 		seen[f.id] = true
 		event, reported := a.store.written[o.Key][ref{events, f.id}]
 		f.since = cmp.Or(since[f.id], event.created, now)
-		f.shown = f.Basis != engine.Absent || reported || now.Sub(f.since) >= a.options.Grace
+		f.shown = f.Basis != policy.Absent || reported || now.Sub(f.since) >= a.options.Grace
 		findings = append(findings, f)
 	}
 	return findings

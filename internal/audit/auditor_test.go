@@ -18,6 +18,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/schema"
 	"github.com/capz-guard/capz-guard/internal/settings"
 	"github.com/capz-guard/capz-guard/test/cluster"
@@ -115,7 +116,7 @@ func (f *fixture) elect() {
 func (f *fixture) configure(text string) {
 	s, err := settings.Parse("settings.yaml", []byte("apiVersion: capz-guard.dev/v1\nkind: Settings\n"+text))
 	f.must(err)
-	set, err := engine.Compile(engine.Sources{"probe.rego": []byte(probe)})
+	set, err := policy.Compile(policy.Sources{"probe.rego": []byte(probe)})
 	f.must(err)
 	// The engine asks for this once for each judgement.
 	count := func(context.Context, settings.Azure) engine.AzureLookup { f.judged++; return nil }

@@ -28,15 +28,15 @@ const (
 // item is an Event or a report that should exist.
 type item struct {
 	ref
-	// digest stands for what it says, without its times.
-	digest string
-	object metav1.Object
+	// checksum stands for what it says, without its times.
+	checksum string
+	object   metav1.Object
 }
 
 // nameFor gives every replica the same name for the same thing, which is what prevents repeats.
-func nameFor(parts ...string) string { return source + "-" + digestOf(parts...) }
+func nameFor(parts ...string) string { return source + "-" + checksumOf(parts...) }
 
-func digestOf(parts ...string) string {
+func checksumOf(parts ...string) string {
 	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
 }
 
@@ -89,14 +89,14 @@ func itemsFor(o *graph.Object, findings []finding, failures []engine.RuleError) 
 			r.Summary.Warn++
 		}
 		if len(items) < maxEvents {
-			items = append(items, item{ref{events, f.id}, digestOf(event.Reason, event.Message), event})
+			items = append(items, item{ref{events, f.id}, checksumOf(event.Reason, event.Message), event})
 		}
 		if len(r.Results) < maxResults {
 			r.Results = append(r.Results, result)
 		}
 		said = append(said, event.Reason, event.Message, string(f.Basis), f.Path.String())
 	}
-	return append(items, item{ref{reports, nameFor(o.UID)}, digestOf(said...), r})
+	return append(items, item{ref{reports, nameFor(o.UID)}, checksumOf(said...), r})
 }
 
 // clip makes a message one line of bounded length.

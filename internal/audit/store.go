@@ -24,8 +24,8 @@ import (
 )
 
 const (
-	managedByLabel   = "app.kubernetes.io/managed-by"
-	digestAnnotation = "capz-guard.dev/digest"
+	managedByLabel     = "app.kubernetes.io/managed-by"
+	checksumAnnotation = "capz-guard.dev/digest"
 
 	// refresh is how often an item is written again. By default an API server drops an Event an hour after its last write.
 	refresh = 30 * time.Minute
@@ -48,7 +48,7 @@ type ref struct {
 
 // entry is what is known of a stored Event or report.
 type entry struct {
-	digest           string
+	checksum         string
 	created, written time.Time
 }
 
@@ -99,7 +99,7 @@ func (s *store) list(ctx context.Context, r resource) error {
 		if kind == nil || !kind.Judged() {
 			return nil
 		}
-		e := entry{digest: u.GetAnnotations()[digestAnnotation], created: u.GetCreationTimestamp().Time, written: time.Now()}
+		e := entry{checksum: u.GetAnnotations()[checksumAnnotation], created: u.GetCreationTimestamp().Time, written: time.Now()}
 		if last, err := time.Parse(time.RFC3339, text("lastTimestamp")); err == nil {
 			e.written = last
 		}
@@ -125,14 +125,14 @@ func (s *store) sync(ctx context.Context, key graph.Key, items []item, now time.
 		e, exists := s.written[key][it.ref]
 		switch {
 		case !s.listed[it.resource]:
-		case exists && e.digest == it.digest && now.Sub(e.written) < refresh:
+		case exists && e.checksum == it.checksum && now.Sub(e.written) < refresh:
 			if e.written.Before(oldest) {
 				oldest = e.written
 			}
 		default:
 			switch putErr := s.put(ctx, key.Namespace, it, now); {
 			case putErr == nil:
-				s.remember(key, it.ref, entry{it.digest, cmp.Or(e.created, now), now})
+				s.remember(key, it.ref, entry{it.checksum, cmp.Or(e.created, now), now})
 			case apierrors.IsNotFound(putErr) && it.resource == reports:
 				s.forget(reports) // the CRD has been removed
 			default:
@@ -168,7 +168,7 @@ func (s *store) forget(r resource) {
 func (s *store) put(ctx context.Context, namespace string, it item, now time.Time) error {
 	it.object.SetName(it.name)
 	it.object.SetLabels(map[string]string{managedByLabel: source})
-	it.object.SetAnnotations(map[string]string{digestAnnotation: it.digest})
+	it.object.SetAnnotations(map[string]string{checksumAnnotation: it.checksum})
 	if event, ok := it.object.(*corev1.Event); ok {
 		event.LastTimestamp = metav1.NewTime(now)
 	}

@@ -15,8 +15,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/runtime"
-
-	"github.com/capz-guard/capz-guard/internal/graph"
 )
 
 // Options says where facts come from: Saved first, then Azure if there is a Credential.
@@ -79,27 +77,13 @@ var (
 )
 
 // Begin starts the clock for one request, or for one object of a check. The function that it
-// returns gives input.azure for an object, or nil when nothing is known.
-func (c *Client) Begin(ctx context.Context, limits Limits) func(*graph.Object, graph.Context) map[string]any {
+// returns gives input.azure for an object's needs, or nil when nothing is known.
+func (c *Client) Begin(ctx context.Context, limits Limits) func(needs map[string]any) map[string]any {
 	if deadline, ok := ctx.Deadline(); ok {
 		limits.Timeout = min(limits.Timeout, time.Until(deadline)/2) // The rules need the rest.
 	}
 	r := c.review(limits)
-	return func(o *graph.Object, around graph.Context) map[string]any {
-		if !strings.HasPrefix(o.Kind.Name, "Azure") || !strings.Contains(o.Kind.Name, "Machine") {
-			return nil
-		}
-		var related []map[string]any
-		for _, other := range around.Related {
-			if other.Kind.Name == selfManaged || other.Kind.Name == managedByAKS {
-				related = append(related, other.Map())
-			}
-		}
-		for _, group := range around.Groups {
-			related = append(related, group.Owner.Map())
-		}
-		return r.input(ctx, o.Map(), related)
-	}
+	return func(value map[string]any) map[string]any { return r.input(ctx, readNeeds(value)) }
 }
 
 type review struct {
@@ -114,15 +98,7 @@ func (c *Client) review(limits Limits) *review {
 	return &review{client: c, limits: limits, deadline: time.Now().Add(limits.Timeout)}
 }
 
-func (r *review) input(ctx context.Context, object map[string]any, related []map[string]any) map[string]any {
-	nodes := make([]node, len(related))
-	for i, other := range related {
-		nodes[i] = other
-	}
-	n, isVM := needsOf(object, nodes)
-	if !isVM {
-		return nil
-	}
+func (r *review) input(ctx context.Context, n needs) map[string]any {
 	ctx, cancel := context.WithDeadline(ctx, r.deadline)
 	defer cancel()
 

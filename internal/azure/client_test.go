@@ -17,6 +17,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/capz-guard/capz-guard/internal/azure/azuretest"
+	"github.com/capz-guard/capz-guard/internal/fieldpath"
+	"github.com/capz-guard/capz-guard/internal/policy"
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 )
 
 const (
@@ -26,6 +29,8 @@ const (
 	golden  = group + "/galleries/g/images/golden/versions/1.0.0"
 	cluster = "{kind: AzureCluster, spec: {location: westeurope, subscriptionID: " + own + "}}"
 	budget  = time.Second
+
+	referenceGallery = "ClusterAPI-f72ceb4f-5159-4c26-a0fe-2ea738f0d019"
 )
 
 // world is a Client on a fake Azure. Tests run it in a synctest bubble, where waiting takes no time.
@@ -81,13 +86,38 @@ func machine(spec string) string {
 
 func withImage(id string) string { return machine(fmt.Sprintf("image: {id: %q}", id)) }
 
-func (w *world) ask(t *testing.T, object string, related ...string) node {
+var library = sync.OnceValues(policy.Builtin)
+
+// needsOf asks the library what to look up. Each related object with a version is a group that uses the object.
+func needsOf(t *testing.T, object string, related ...string) (needs, bool) {
 	t.Helper()
-	var objects []map[string]any
+	cluster, groups := map[string]any{}, []any{}
 	for _, text := range related {
-		objects = append(objects, decode(t, text))
+		other := decode(t, text)
+		kind := fieldpath.Text(other, "kind")
+		cluster[kind] = append(fieldpath.List(cluster, kind), other)
+		if strings.Contains(text, "name: m}") {
+			groups = append(groups, map[string]any{"owner": other})
+		}
 	}
-	return w.review(w.limits).input(t.Context(), decode(t, object), objects)
+	set, err := library()
+	if err != nil {
+		t.Error(err)
+	}
+	input := regovalue.ToTerm(map[string]any{"object": decode(t, object), "cluster": cluster, "groups": groups})
+	value, err := set.Library(t.Context(), policy.Query{Input: input, Unknowns: true}, "lookups", "needs")
+	if err != nil {
+		t.Error(err)
+	}
+	return readNeeds(fieldpath.Map(regovalue.ToGo(value))), value != nil
+}
+
+func (w *world) ask(t *testing.T, object string, related ...string) map[string]any {
+	t.Helper()
+	if n, isVM := needsOf(t, object, related...); isVM {
+		return w.review(w.limits).input(t.Context(), n)
+	}
+	return nil
 }
 
 func TestImages(t *testing.T) {
@@ -118,9 +148,9 @@ func TestImages(t *testing.T) {
 		market + "sku: golden, version: 9.9.9}":                         "missing: version",
 	} {
 		inWorld(t, func(t *testing.T, w *world) {
-			got := w.ask(t, machine("image: {"+image+"}"), cluster).at("images", 0)
+			got := fieldpath.Map(fieldpath.List(w.ask(t, machine("image: {"+image+"}"), cluster), "images")[0])
 			delete(got, "id")
-			if diff := cmp.Diff(node(decode(t, "{cloud: AzurePublicCloud, location: westeurope, "+want+"}")), got); diff != "" {
+			if diff := cmp.Diff(decode(t, "{cloud: AzurePublicCloud, location: westeurope, "+want+"}"), got); diff != "" {
 				t.Errorf("%s, %v:\n%s", image, w.heard, diff)
 			}
 		})
@@ -151,7 +181,7 @@ func TestSizes(t *testing.T) {
 		} {
 			vm := w.ask(t, machine("vmSize: "+name), cluster)
 			aks := w.ask(t, "{kind: AzureManagedMachinePool, spec: {sku: "+name+"}}", strings.Replace(cluster, "AzureCluster", "AzureManagedControlPlane", 1))
-			if diff := cmp.Diff(node(decode(t, "{"+here+", "+want+"}")), vm.at("size")) + cmp.Diff(vm, aks); diff != "" {
+			if diff := cmp.Diff(decode(t, "{"+here+", "+want+"}"), fieldpath.Map(vm, "size")) + cmp.Diff(vm, aks); diff != "" {
 				t.Errorf("%s:\n%s", name, diff)
 			}
 		}
@@ -182,6 +212,9 @@ func TestDefaultImages(t *testing.T) {
 		"Windows": {machine("osDisk: {osType: Windows}"), []string{deployment("v1.33.1", "m")}, "capi-win-2022-containerd/Versions/1.33.1 "},
 		"Windows edition": {strings.Replace(machine("osDisk: {osType: Windows}"), "template: {", "template: {metadata: {annotations: {windowsServerVersion: windows-2019}}, ", 1),
 			[]string{deployment("v1.33.1", "m")}, "capi-win-2019-containerd/Versions/1.33.1 "},
+		"edition of the group": {machine("osDisk: {osType: Windows}"),
+			[]string{strings.Replace(deployment("v1.33.1", "m"), "template: {", "template: {metadata: {annotations: {windowsServerVersion: windows-2025}}, ", 1)},
+			"capi-win-2025-containerd/Versions/1.33.1 "},
 		"retired, suffixed or unknown version": {linux, []string{deployment("v1.30.3", "m"), deployment("v1.33.1+k3s1", "m"), deployment("null", "m")}, ""},
 		"unknown image":                        {machine("image: null, osDisk: {osType: Linux}"), []string{deployment("v1.33.1", "m")}, ""},
 	} {
@@ -189,8 +222,8 @@ func TestDefaultImages(t *testing.T) {
 			images, _ := w.ask(t, c.object, append(c.related, cluster)...)["images"].([]any)
 			got := ""
 			for _, image := range images {
-				if image := node(image.(map[string]any)); image["default"] == true {
-					got += strings.TrimPrefix(image.text("id"), "/CommunityGalleries/"+referenceGallery+"/Images/") + " "
+				if fieldpath.At(image, "default") == true {
+					got += strings.TrimPrefix(fieldpath.Text(image, "id"), "/CommunityGalleries/"+referenceGallery+"/Images/") + " "
 				}
 			}
 			if got != c.want {
@@ -257,7 +290,8 @@ func TestFailuresAreUnknown(t *testing.T) {
 			w.azure.Fail(c.fault)
 			start, review := time.Now(), w.review(w.limits)
 			for _, id := range []string{golden, group + "/images/a", group + "/images/b"} {
-				if got := review.input(t.Context(), decode(t, withImage(id)), []map[string]any{decode(t, cluster)}); got != nil {
+				n, _ := needsOf(t, withImage(id), cluster)
+				if got := review.input(t.Context(), n); got != nil {
 					t.Errorf("%s: got %v", name, got)
 				}
 			}
@@ -325,9 +359,9 @@ func TestAging(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		osType := func(after time.Duration) string {
 			time.Sleep(after)
-			image := w.ask(t, withImage(group+"/images/new"), cluster).at("images", 0)
+			image, _ := fieldpath.Path{"images", 0}.Get(w.ask(t, withImage(group+"/images/new"), cluster))
 			synctest.Wait()
-			return image.text("osType") + image.text("missing")
+			return fieldpath.Text(image, "osType") + fieldpath.Text(image, "missing")
 		}
 		got := []string{osType(0)}
 		w.azure.Publish("new", azuretest.Image{})

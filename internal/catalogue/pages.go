@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capz-guard/capz-guard/internal/engine"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/policies"
 )
 
 // Page describes a rule in Markdown that also reads well as plain text.
-func Page(rule *engine.Rule) string {
+func Page(rule *policy.Rule) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "# %s\n\n**%s.**\n\n", rule.ID, strings.TrimSuffix(rule.Title, "."))
 	if rule.Description != "" {
@@ -35,7 +35,7 @@ func Page(rule *engine.Rule) string {
 		"schemaErrors": "`check`, since an API server refuses these itself", "topology": "a Cluster with a ClusterClass",
 	}[rule.Needs])
 	if rule.Strict {
-		item("Strict", "the markers of a move or a restore do not soften it, and it denies when it fails")
+		item("Strict", "the markers of a move or a restore do not turn it into a warning, and it denies when it fails")
 	}
 	for _, name := range slices.Sorted(maps.Keys(rule.Params)) {
 		item("Param `"+name+"`", fmt.Sprintf("%s (%s)", rule.Params[name].Description, strings.Join(rule.Params[name].Type, " or ")))
@@ -60,19 +60,19 @@ func Page(rule *engine.Rule) string {
 	return b.String()
 }
 
-func verdicts(rule *engine.Rule) string {
+func verdicts(rule *policy.Rule) string {
 	switch rule.Basis {
-	case engine.Likely:
+	case policy.Likely:
 		return "a warning"
-	case engine.Absent:
+	case policy.Absent:
 		return "a warning, but denied by `check --complete` and the audit"
-	case engine.Related:
+	case policy.Related:
 		return "a warning from the webhook, denied by `check`"
 	}
 	return "denied"
 }
 
-func patch(rule *engine.Rule) string {
+func patch(rule *policy.Rule) string {
 	switch fills, rewrites := rule.Patches(); {
 	case fills:
 		return "the webhook and `fix` can fill the field in"
@@ -83,7 +83,7 @@ func patch(rule *engine.Rule) string {
 }
 
 // beside returns a file of the rule's folder, or "".
-func beside(rule *engine.Rule, name string) string {
+func beside(rule *policy.Rule, name string) string {
 	name = path.Join(path.Dir(rule.File), name)
 	read := os.ReadFile
 	if !rule.Custom {
@@ -116,6 +116,6 @@ func Wrap(text, indent string) string {
 }
 
 // ByCategory orders rules by category, then id.
-func ByCategory(rules []*engine.Rule) []*engine.Rule {
-	return slices.SortedStableFunc(slices.Values(rules), func(a, b *engine.Rule) int { return strings.Compare(a.Category, b.Category) })
+func ByCategory(rules []*policy.Rule) []*policy.Rule {
+	return slices.SortedStableFunc(slices.Values(rules), func(a, b *policy.Rule) int { return strings.Compare(a.Category, b.Category) })
 }

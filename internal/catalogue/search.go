@@ -11,13 +11,13 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/capz-guard/capz-guard/internal/engine"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/policies"
 )
 
 // Match is a rule that fits a piece of text, and the symptom or title by which it does.
 type Match struct {
-	Rule *engine.Rule
+	Rule *policy.Rule
 	By   string
 
 	score int
@@ -39,7 +39,7 @@ func overlap(a, b []string) int {
 
 // Search returns the rules with a symptom that the text holds or is part of, the most specific first.
 // Failing that, it returns those whose id, title or description has every word of the text.
-func Search(rules []*engine.Rule, text string) []Match {
+func Search(rules []*policy.Rule, text string) []Match {
 	asked := words(text)
 	var bySymptom, byTopic []Match
 	for _, rule := range rules {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/report"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
@@ -119,7 +120,7 @@ func (s *Set) fill(ctx context.Context, e *engine.Engine, r *Result) {
 			return
 		}
 		var fills []engine.Fill
-		if fills, errs[i] = e.Fill(ctx, entry.Graph, engine.Request{Operation: engine.Create, Object: entry.Object}); len(fills) > 0 {
+		if fills, errs[i] = e.Fill(ctx, entry.Graph, engine.Request{Operation: policy.Create, Object: entry.Object}); len(fills) > 0 {
 			entry.Object = withFills(entry.Object, fills)
 			changed.Store(true)
 		}

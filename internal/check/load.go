@@ -3,25 +3,26 @@ package check
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	goruntime "runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/manifest"
 	"github.com/capz-guard/capz-guard/internal/report"
 	"github.com/capz-guard/capz-guard/internal/schema"
+	"github.com/capz-guard/capz-guard/internal/source"
 )
 
 // Input says what to load.
 type Input struct {
 	// Files are judged. The objects of With are seen, unless Files has them too, and not judged.
-	Files, With []File
+	Files, With []source.File
 	// Namespace is given to objects that have none. It defaults to "default".
 	Namespace string
 	Variables manifest.Options
@@ -60,9 +61,9 @@ func Load(in Input) *Set {
 	s := &Set{overlays: func() []overlay { return readOverlays(slices.Concat(in.With, in.Files), in.Variables) }}
 	named := map[string]bool{}
 	for _, f := range in.Files {
-		named[absolute(f.Name)] = true
+		named[f.Path] = true
 	}
-	with := slices.DeleteFunc(slices.Clone(in.With), func(f File) bool { return named[absolute(f.Name)] })
+	with := slices.DeleteFunc(slices.Clone(in.With), func(f source.File) bool { return named[f.Path] })
 	s.context, _ = s.read(with, in)
 	s.Entries, s.objects = s.read(in.Files, in)
 
@@ -71,7 +72,7 @@ func Load(in Input) *Set {
 		judged[e.Object.Key] = true
 	}
 	s.context = slices.DeleteFunc(s.context, func(e *Entry) bool { return judged[e.Object.Key] })
-	if !slices.ContainsFunc(s.Entries, func(e *Entry) bool { return strings.HasSuffix(e.Object.Kind.Group, clusterAPIGroup) }) {
+	if !slices.ContainsFunc(s.Entries, func(e *Entry) bool { return e.Object.Kind.ClusterAPI() }) {
 		s.Notes = append(s.Notes, report.Message{Message: "found no Cluster API object to check"})
 	}
 	s.arrange()
@@ -86,26 +87,17 @@ func (s *Set) arrange() {
 	arrange(slices.Concat(s.Entries, s.context), base)
 }
 
-func (s *Set) read(files []File, in Input) (entries []*Entry, objects int) {
-	patchFiles := kustomizePatches(files)
-	all := make([]contents, len(files))
-	parallel(len(files), func(i int) {
-		if all[i].patch = files[i].Err == nil && patchFiles[absolute(files[i].Name)]; !all[i].patch {
-			all[i] = triage(files[i], in.Variables)
-		}
-	})
-
+func (s *Set) read(files []source.File, in Input) (entries []*Entry, objects int) {
 	var patches, unrelated []string
-	for i, c := range all {
-		s.Errors, s.Notes = append(s.Errors, c.errors...), append(s.Notes, c.notes...)
-		objects += c.objects
-		path := absolute(files[i].Name)
-		for _, d := range c.documents {
-			entries = append(entries, &Entry{Document: d, path: path})
+	for i, c := range source.Classify(files, in.Variables) {
+		s.Errors, s.Notes = append(s.Errors, c.Errors...), append(s.Notes, c.Notes...)
+		objects += c.Objects
+		for _, d := range c.Documents {
+			entries = append(entries, &Entry{Document: d, path: files[i].Path})
 		}
-		if c.patch {
+		if c.Patch {
 			patches = append(patches, files[i].Name)
-		} else if c.unrelated && !isKustomization(path) {
+		} else if c.Unrelated {
 			unrelated = append(unrelated, files[i].Name)
 		}
 	}
@@ -114,11 +106,11 @@ func (s *Set) read(files []File, in Input) (entries []*Entry, objects int) {
 
 	parallel(len(entries), func(i int) {
 		d := entries[i].Document
-		sealed := unseal(d.Object)
+		sealed := source.Unseal(d.Object)
 		if in.live {
 			entries[i].written = runtime.DeepCopyJSON(d.Object)
 		}
-		entries[i].Object = graph.NewObject(d.Object, graph.Options{Namespace: in.Namespace, Validate: true, Template: in.Variables.Template || sealed})
+		entries[i].Object = graph.NewObject(d.Object, graph.Options{Namespace: in.Namespace, Validate: true, FromFile: true, Template: in.Variables.Template || sealed})
 		d.Object = nil
 	})
 	if in.Variables.Lookup == nil && !in.Variables.Template {
@@ -156,14 +148,5 @@ func (s *Set) noteFiles(format string, files []string) {
 
 // parallel calls do with each number below n, on every core.
 func parallel(n int, do func(i int)) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(n, goruntime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				do(i)
-			}
-		})
-	}
-	workers.Wait()
+	workqueue.ParallelizeUntil(context.Background(), goruntime.GOMAXPROCS(0), n, do)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/source"
 )
 
 // object writes a small object. Its label "from" tells copies apart.
@@ -81,7 +82,7 @@ func TestWhatIsRead(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inFolder(t, c.files)
-			set := Load(Input{Files: ReadPaths(strings.Fields(c.paths), strings.NewReader(shop))})
+			set := Load(Input{Files: source.Disk().Read(strings.Fields(c.paths), strings.NewReader(shop))})
 			var got []string
 			for _, e := range set.Entries {
 				got = append(got, e.Object.String())
@@ -99,19 +100,9 @@ func TestWhatIsRead(t *testing.T) {
 	}
 }
 
-func TestLinkLoopEnds(t *testing.T) {
-	inFolder(t, map[string]string{"a/a.yaml": object("Cluster", "shop", "a", "")})
-	if err := os.Symlink("..", "a/up"); err != nil {
-		t.Skip(err)
-	}
-	if files := ReadPaths([]string{"."}, nil); len(files) != 1 {
-		t.Errorf("read %d files", len(files))
-	}
-}
-
 func TestEncryptedValuesAreUnknown(t *testing.T) {
 	text := object("AzureCluster", "shop", "a", "spec: {location: westus, subscriptionID: 'ENC[AES256_GCM,data:x]'}\nsops: {version: 3.9.0}")
-	o := Load(Input{Files: []File{{Name: "a.yaml", Data: []byte(text)}}, Namespace: "fleet"}).Entries[0].Object
+	o := Load(Input{Files: []source.File{source.NewFile("a.yaml", []byte(text))}, Namespace: "fleet"}).Entries[0].Object
 	if !o.Unknown(fieldpath.Path{"spec", "subscriptionID"}) || len(o.SchemaErrors) > 0 || o.Namespace != "fleet" {
 		t.Errorf("read as %v, with the schema errors %v", o.Map(), o.SchemaErrors)
 	}
@@ -172,10 +163,10 @@ func TestViews(t *testing.T) {
 	}
 }
 
-func inMemory(texts map[string]string) []File {
-	var files []File
+func inMemory(texts map[string]string) []source.File {
+	var files []source.File
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
-		files = append(files, File{Name: name, Data: []byte(texts[name])})
+		files = append(files, source.NewFile(name, []byte(texts[name])))
 	}
 	return files
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/manifest"
+	"github.com/capz-guard/capz-guard/internal/source"
 )
 
 // An overlay is what one kustomization builds on: by absolute path, each file with the patches that reach it.
@@ -22,28 +23,25 @@ import (
 type overlay map[string][]patch
 
 type patch struct {
-	target target
+	target source.Target
 	// body is a JSON patch, or a merge patch, which is what a strategic one comes to for a custom resource.
 	body []byte
 }
 
-// target selects objects. Kind and Name are regular expressions.
-type target struct{ Kind, Name, LabelSelector, AnnotationSelector string }
-
 type overlayReader struct {
-	data           map[string][]byte        // by absolute path
-	kustomizations map[string]kustomization // by folder
+	data           map[string][]byte               // by absolute path
+	kustomizations map[string]source.Kustomization // by folder
 	variables      manifest.Options
 }
 
 // readOverlays returns the overlays of the kustomizations that no other includes. It opens no further file.
-func readOverlays(files []File, variables manifest.Options) []overlay {
-	r := overlayReader{map[string][]byte{}, map[string]kustomization{}, variables}
+func readOverlays(files []source.File, variables manifest.Options) []overlay {
+	r := overlayReader{map[string][]byte{}, map[string]source.Kustomization{}, variables}
 	included := map[string]bool{}
 	for _, f := range files {
-		path := absolute(f.Name)
-		if r.data[path] = f.Data; isKustomization(path) {
-			k := parseKustomization(f.Data)
+		path := f.Path
+		if r.data[path] = f.Text; source.IsKustomization(path) {
+			k := source.ParseKustomization(f.Text)
 			r.kustomizations[filepath.Dir(path)] = k
 			for _, part := range slices.Concat(k.Resources, k.Bases, k.Components) {
 				included[filepath.Join(filepath.Dir(path), part)] = true
@@ -102,7 +100,7 @@ func (o overlay) overlaps(other overlay) bool {
 	return false
 }
 
-func (r overlayReader) patches(folder string, k kustomization) []patch {
+func (r overlayReader) patches(folder string, k source.Kustomization) []patch {
 	var patches []patch
 	for _, entry := range slices.Concat(k.PatchesStrategicMerge, k.Patches, k.PatchesJSON6902) {
 		text, isFile := r.data[filepath.Join(folder, entry.Path)]
@@ -117,7 +115,7 @@ func (r overlayReader) patches(folder string, k kustomization) []patch {
 			metadata, _ := d.Object["metadata"].(map[string]any)
 			kind, _ := d.Object["kind"].(string)
 			name, _ := metadata["name"].(string)
-			p := patch{target: target{Kind: regexp.QuoteMeta(kind), Name: regexp.QuoteMeta(name)}}
+			p := patch{target: source.Target{Kind: regexp.QuoteMeta(kind), Name: regexp.QuoteMeta(name)}}
 			if entry.Target != nil {
 				p.target = *entry.Target
 			}
@@ -129,7 +127,7 @@ func (r overlayReader) patches(folder string, k kustomization) []patch {
 			patches = append(patches, p)
 		}
 	}
-	for _, labels := range append(k.Labels, labelSet{k.CommonLabels}) {
+	for _, labels := range append(k.Labels, source.LabelSet{Pairs: k.CommonLabels}) {
 		if len(labels.Pairs) > 0 {
 			body, _ := json.Marshal(map[string]any{"metadata": map[string]any{"labels": labels.Pairs}}) // It is all text.
 			patches = append(patches, patch{body: body})
@@ -138,7 +136,7 @@ func (r overlayReader) patches(folder string, k kustomization) []patch {
 	return patches
 }
 
-func (t target) selects(o *graph.Object) bool {
+func selects(t source.Target, o *graph.Object) bool {
 	matches := func(pattern, text string) bool {
 		matched, _ := regexp.MatchString("^(?:"+pattern+")$", text) // A broken pattern selects nothing.
 		return pattern == "" || matched
@@ -148,7 +146,7 @@ func (t target) selects(o *graph.Object) bool {
 
 // patched returns the object after the patches, or nil where none applies or one fails.
 func patched(o *graph.Object, patches []patch) *graph.Object {
-	patches = slices.DeleteFunc(slices.Clone(patches), func(p patch) bool { return !p.target.selects(o) })
+	patches = slices.DeleteFunc(slices.Clone(patches), func(p patch) bool { return !selects(p.target, o) })
 	if len(patches) == 0 {
 		return nil
 	}

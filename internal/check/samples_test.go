@@ -15,8 +15,10 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/manifest"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/report"
 	"github.com/capz-guard/capz-guard/internal/settings"
+	"github.com/capz-guard/capz-guard/internal/source"
 )
 
 func builtinEngine(t testing.TB) *engine.Engine {
@@ -25,7 +27,7 @@ func builtinEngine(t testing.TB) *engine.Engine {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rules, err := engine.Builtin()
+	rules, err := policy.Builtin()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -124,10 +126,10 @@ func TestUpstreamCITemplates(t *testing.T) {
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			files := ReadPaths([]string{path}, nil)
+			files := source.Disk().Read([]string{path}, nil)
 			class, isTopology := classes[strings.TrimPrefix(path, prefix)]
 			if isTopology {
-				files = ReadPaths([]string{path, prefix + class.file}, nil)
+				files = source.Disk().Read([]string{path, prefix + class.file}, nil)
 			}
 			wantNoDenial(t, run(t, e, Input{Files: files, Variables: manifest.Options{Template: true}}, Options{}))
 
@@ -149,9 +151,9 @@ func TestEachFlavourInAFolderGetsItsOwnResult(t *testing.T) {
 	})
 	var alone []report.Finding
 	for _, path := range paths {
-		alone = append(alone, run(t, e, Input{Files: ReadPaths([]string{path}, nil), Variables: values}, Options{Complete: true}).Findings...)
+		alone = append(alone, run(t, e, Input{Files: source.Disk().Read([]string{path}, nil), Variables: values}, Options{Complete: true}).Findings...)
 	}
-	together := run(t, e, Input{Files: ReadPaths(paths, nil), Variables: values}, Options{Complete: true}).Findings
+	together := run(t, e, Input{Files: source.Disk().Read(paths, nil), Variables: values}, Options{Complete: true}).Findings
 	if diff := cmp.Diff(alone, together); diff != "" || len(alone) == 0 {
 		t.Errorf("%d findings alone, %d together:\n%s", len(alone), len(together), diff)
 	}
@@ -160,7 +162,7 @@ func TestEachFlavourInAFolderGetsItsOwnResult(t *testing.T) {
 func TestCases(t *testing.T) {
 	e := builtinEngine(t)
 	for _, path := range samples(t, "cases/*.yaml") {
-		files := ReadPaths([]string{path}, nil)
+		files := source.Disk().Read([]string{path}, nil)
 		first, _, _ := strings.Cut(string(files[0].Data), "\n")
 		want := strings.TrimPrefix(first, "# expect: ")
 		r := run(t, e, Input{Files: files}, Options{})
@@ -184,7 +186,7 @@ func TestCorpusIsRead(t *testing.T) {
 		if first, _ := filepath.Glob(filepath.Join(folder, "*.yaml")); first[0] != path {
 			continue
 		}
-		r := run(t, e, Input{Files: ReadPaths([]string{folder}, nil), Variables: manifest.Options{Template: true}}, Options{})
+		r := run(t, e, Input{Files: source.Disk().Read([]string{folder}, nil), Variables: manifest.Options{Template: true}}, Options{})
 		if len(r.Errors) > 0 || r.Objects == 0 {
 			t.Errorf("%s: read %d objects, with the errors %v", filepath.Base(folder), r.Objects, r.Errors)
 		}
@@ -198,15 +200,15 @@ func BenchmarkFleet(b *testing.B) {
 		b.Fatal(err)
 	}
 	var fleet []byte
-	var overlays []File
+	var overlays []source.File
 	for i := range 1000 {
 		name := fmt.Sprintf("c%d", i)
 		fleet = append(append(fleet, "\n---\n"...), bytes.ReplaceAll(template, []byte("${CLUSTER_NAME}"), []byte(name))...)
 		overlay := strings.NewReplacer("-md-0", "-"+name, "128", strconv.Itoa(128+i)).Replace(string(template))
-		overlays = append(overlays, File{Name: name + "/cluster.yaml", Data: []byte(overlay)})
+		overlays = append(overlays, source.NewFile(name+"/cluster.yaml", []byte(overlay)))
 	}
 	e := builtinEngine(b)
-	for name, files := range map[string][]File{"file": {{Name: "fleet.yaml", Data: fleet}}, "overlays": overlays} {
+	for name, files := range map[string][]source.File{"file": {source.NewFile("fleet.yaml", fleet)}, "overlays": overlays} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {

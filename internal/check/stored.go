@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -16,11 +17,14 @@ import (
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+	managedpath "sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/capz-guard/capz-guard/internal/engine"
+	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/filled"
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/live"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/report"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
@@ -124,33 +128,33 @@ func lastApplied(o *unstructured.Unstructured) map[string]any {
 	applied := map[string]any{}
 	_ = json.Unmarshal([]byte(o.GetAnnotations()[corev1.LastAppliedConfigAnnotation]), &applied) // It may be absent.
 	for _, entry := range o.GetManagedFields() {
-		var fields map[string]any
+		var fields managedpath.Set
 		if entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" && entry.FieldsV1 != nil &&
 			!strings.HasPrefix(entry.Manager, "capi-") && !strings.HasPrefix(entry.Manager, "capz-") &&
-			json.Unmarshal(entry.FieldsV1.Raw, &fields) == nil {
-			addManaged(applied, fields)
+			fields.FromJSON(bytes.NewReader(entry.FieldsV1.Raw)) == nil {
+			fields.Iterate(func(path managedpath.Path) { addManaged(applied, path) })
 		}
 	}
 	return applied
 }
 
-func addManaged(applied, managed map[string]any) {
-	for key, value := range managed {
-		if name, isField := strings.CutPrefix(key, "f:"); isField {
-			child, _ := applied[name].(map[string]any)
-			if child == nil {
-				child = map[string]any{}
-			}
-			fields, _ := value.(map[string]any)
-			addManaged(child, fields)
-			applied[name] = child
+// addManaged marks a field as applied. A list counts as a whole.
+func addManaged(applied map[string]any, path managedpath.Path) {
+	for _, element := range path {
+		if element.FieldName == nil {
+			return
 		}
+		child := fieldpath.Map(applied, *element.FieldName)
+		if child == nil {
+			child = map[string]any{}
+		}
+		applied[*element.FieldName], applied = child, child
 	}
 }
 
 // judgeChange returns what applying the entry adds to the faults of a cluster's objects.
 func judgeChange(ctx context.Context, e *engine.Engine, entry *Entry, stage engine.Stage) engine.Result {
-	request := engine.Request{Operation: engine.Update, Object: entry.Object, Old: entry.old, Stage: stage}
+	request := engine.Request{Operation: policy.Update, Object: entry.Object, Old: entry.old, Stage: stage}
 	if entry.old != nil {
 		if entry.old.Terminating {
 			return engine.Result{}
@@ -159,7 +163,7 @@ func judgeChange(ctx context.Context, e *engine.Engine, entry *Entry, stage engi
 	}
 	// A new object answers for all its own faults, and for those that it brings to stored objects.
 	result := e.Judge(ctx, entry.Graph, entry.Object, stage)
-	request.Operation = engine.Create
+	request.Operation = policy.Create
 	added := e.Admit(ctx, entry.Graph, request)
 	result.Findings = append(result.Findings, slices.DeleteFunc(added.Findings, func(f engine.Finding) bool { return f.Object == entry.Object })...)
 	result.Errors = append(result.Errors, added.Errors...)

@@ -15,9 +15,10 @@ import (
 )
 
 type auditCommand struct {
-	rules                                 ruleFlags
-	kubeconfig, namespace, output, failOn string
-	secrets                               bool
+	rules                     ruleFlags
+	kubeconfig                kubeconfigFlags
+	namespace, output, failOn string
+	secrets                   bool
 }
 
 func newAuditCommand() *cobra.Command {
@@ -35,7 +36,7 @@ Exit status: 0 nothing denied, 1 something denied, 2 bad usage or objects that c
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: as kubectl finds it)")
+	flags.StringVar(&c.kubeconfig.file, "kubeconfig", "", "kubeconfig `file` (default: as kubectl finds it)")
 	flags.StringVarP(&c.namespace, "namespace", "n", "", "judge only this namespace (default: all)")
 	flags.BoolVar(&c.secrets, "read-secrets", false, "read the Secrets that objects name, to see which keys they have")
 	flags.StringVarP(&c.output, "output", "o", "text", "`format`: "+strings.Join(report.Formats(), ", "))
@@ -57,7 +58,7 @@ func (c *auditCommand) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	config, err := live.Config(c.kubeconfig)
+	config, _, err := c.kubeconfig.load()
 	if err != nil {
 		return err
 	}

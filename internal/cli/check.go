@@ -1,78 +1,18 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/capz-guard/capz-guard/internal/check"
 	"github.com/capz-guard/capz-guard/internal/engine"
-	"github.com/capz-guard/capz-guard/internal/manifest"
 	"github.com/capz-guard/capz-guard/internal/report"
 )
-
-// inputFlags are the flags of every command that reads manifests.
-type inputFlags struct {
-	with, vars    []string
-	namespace     string
-	env, template bool
-}
-
-func (f *inputFlags) register(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.StringArrayVar(&f.with, "with", nil, "`path` of objects that are seen but not judged (repeatable)")
-	flags.StringVarP(&f.namespace, "namespace", "n", "", "namespace of objects that have none (default \"default\")")
-	flags.BoolVar(&f.env, "env", false, "substitute ${VARIABLES} from the environment, as clusterctl does")
-	flags.StringArrayVar(&f.vars, "var", nil, "substitute one variable, given as `NAME=value` (repeatable)")
-	flags.BoolVar(&f.template, "template", false, "treat a value that holds a variable as unknown")
-	_ = cmd.MarkFlagFilename("with", "yaml", "yml", "json")
-	_ = cmd.RegisterFlagCompletionFunc("namespace", cobra.NoFileCompletions)
-	_ = cmd.RegisterFlagCompletionFunc("var", cobra.NoFileCompletions)
-	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
-}
-
-// input reads the paths, and those of --with.
-func (f *inputFlags) input(cmd *cobra.Command, paths []string) (check.Input, error) {
-	if len(paths) == 0 {
-		return check.Input{}, fmt.Errorf(`name a file or a folder, or "-" for standard input (see %s --help)`, cmd.CommandPath())
-	}
-	variables, err := f.variables()
-	if err != nil {
-		return check.Input{}, err
-	}
-	return check.Input{
-		Files: check.ReadPaths(paths, cmd.InOrStdin()), With: check.ReadPaths(f.with, cmd.InOrStdin()),
-		Namespace: f.namespace, Variables: variables,
-	}, nil
-}
-
-func (f *inputFlags) variables() (manifest.Options, error) {
-	o := manifest.Options{Template: f.template}
-	given := map[string]string{}
-	for _, pair := range f.vars {
-		name, value, found := strings.Cut(pair, "=")
-		if !found || name == "" {
-			return o, errors.New("--var takes NAME=value")
-		}
-		given[name] = value
-	}
-	if f.env || len(given) > 0 {
-		o.Lookup = func(name string) (string, bool) {
-			if value, found := given[name]; found || !f.env {
-				return value, found
-			}
-			return os.LookupEnv(name)
-		}
-	}
-	return o, nil
-}
 
 type checkCommand struct {
 	rules          ruleFlags
@@ -167,36 +107,5 @@ func (c *checkCommand) finish(out io.Writer, r *report.Report, e *engine.Engine)
 		return exitDenied
 	default:
 		return nil
-	}
-}
-
-// progress is one line on a terminal, which appears once a run has taken a second.
-type progress struct {
-	mu    sync.Mutex
-	out   io.Writer // nil where it is no terminal
-	next  time.Time
-	shown bool
-}
-
-func newProgress(out io.Writer) *progress {
-	if !report.IsTerminal(out) {
-		out = nil
-	}
-	return &progress{out: out, next: time.Now().Add(time.Second)}
-}
-
-func (p *progress) show(done, total int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.out != nil && time.Now().After(p.next) {
-		p.next, p.shown = time.Now().Add(100*time.Millisecond), true
-		_, _ = fmt.Fprintf(p.out, "\rchecked %d of %d objects", done, total)
-	}
-}
-
-func (p *progress) clear() {
-	if p.shown {
-		p.shown = false
-		_, _ = io.WriteString(p.out, "\r\x1b[K")
 	}
 }

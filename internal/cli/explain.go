@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capz-guard/capz-guard/internal/catalogue"
-	"github.com/capz-guard/capz-guard/internal/engine"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/suggest"
 )
 
@@ -54,7 +54,7 @@ Exit status: 0, or 1 when nothing fits.`,
 	return cmd
 }
 
-func ruleIDs(rules []*engine.Rule) []string {
+func ruleIDs(rules []*policy.Rule) []string {
 	ids := make([]string, len(rules))
 	for i, rule := range rules {
 		ids[i] = rule.ID
@@ -62,7 +62,7 @@ func ruleIDs(rules []*engine.Rule) []string {
 	return ids
 }
 
-func listRules(out io.Writer, rules []*engine.Rule) error {
+func listRules(out io.Writer, rules []*policy.Rule) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "CATEGORY\tRULE\tBASIS\tTITLE")
 	for _, rule := range catalogue.ByCategory(rules) {
@@ -71,7 +71,7 @@ func listRules(out io.Writer, rules []*engine.Rule) error {
 	return table.Flush()
 }
 
-func explain(cmd *cobra.Command, rules []*engine.Rule, text string) error {
+func explain(cmd *cobra.Command, rules []*policy.Rule, text string) error {
 	ids := ruleIDs(rules)
 	// A pasted denial names its rule in brackets.
 	if i := slices.IndexFunc(ids, func(id string) bool { return text == id || strings.Contains(text, "["+id+"]") }); i >= 0 {
@@ -98,7 +98,7 @@ func explain(cmd *cobra.Command, rules []*engine.Rule, text string) error {
 		b.WriteByte('\n')
 	}
 	if b.Len() == 0 {
-		cmd.PrintErrf("No rule has that id or symptom%s\n`capz-guard explain` lists them all.\n", suggest.Closest(text, ids))
+		cmd.PrintErrf("No rule has that id or symptom%s\n`capz-guard explain` lists them all.\n", suggest.Hint(text, ids))
 		return exitDenied
 	}
 	if len(matches) > 0 {

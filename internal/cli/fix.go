@@ -11,6 +11,7 @@ import (
 	"github.com/capz-guard/capz-guard/internal/check"
 	"github.com/capz-guard/capz-guard/internal/fix"
 	"github.com/capz-guard/capz-guard/internal/report"
+	"github.com/capz-guard/capz-guard/internal/source"
 )
 
 type fixCommand struct {
@@ -92,11 +93,11 @@ func printDiffs(out io.Writer, in check.Input, outcome *fix.Outcome) error {
 // writeChanges goes on past a file that cannot be written, and reports it as an error of the run.
 func writeChanges(out io.Writer, in check.Input, outcome *fix.Outcome) error {
 	var stream []byte // Standard input is passed on even if nothing in it changed.
-	if i := slices.IndexFunc(in.Files, func(f check.File) bool { return f.Name == check.Stdin }); i >= 0 {
+	if i := slices.IndexFunc(in.Files, func(f source.File) bool { return f.Name == source.Stdin }); i >= 0 {
 		stream = in.Files[i].Data
 	}
 	for _, change := range outcome.Changes {
-		if change.File == check.Stdin {
+		if change.File == source.Stdin {
 			stream = change.After
 		} else if err := change.Write(); err != nil {
 			outcome.Report.Errors = append(outcome.Report.Errors, report.Message{File: change.File, Message: "cannot be written: " + err.Error()})

@@ -11,7 +11,8 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/check"
 	"github.com/capz-guard/capz-guard/internal/engine"
-	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/policy"
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 )
 
 type policyInputCommand struct {
@@ -47,7 +48,7 @@ func (c *policyInputCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	kinds := []string{"*"}
 	if c.rule != "" {
-		i := slices.IndexFunc(e.Rules(), func(r *engine.Rule) bool { return r.ID == c.rule })
+		i := slices.IndexFunc(e.Rules(), func(r *policy.Rule) bool { return r.ID == c.rule })
 		if i < 0 {
 			return fmt.Errorf("there is no rule %q: a custom one needs --policy", c.rule)
 		}
@@ -84,5 +85,5 @@ func (c *policyInputCommand) run(cmd *cobra.Command, paths []string) error {
 	encoder := json.NewEncoder(cmd.OutOrStdout())
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(graph.FromValue(inputs[chosen].Document.Value))
+	return encoder.Encode(regovalue.ToGo(inputs[chosen].Document.Value))
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/capz-guard/capz-guard/internal/engine"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/policytest"
 )
 
@@ -20,11 +20,11 @@ func newPolicyNewCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			id := args[0]
-			builtin, err := engine.Builtin()
+			builtin, err := policy.Builtin()
 			if err != nil {
 				return err
 			}
-			if slices.ContainsFunc(builtin.Rules, func(r *engine.Rule) bool { return r.ID == id }) {
+			if slices.ContainsFunc(builtin.Rules, func(r *policy.Rule) bool { return r.ID == id }) {
 				return fmt.Errorf("%s is a built-in rule: choose another id", id)
 			}
 			files, err := policytest.Scaffold(parent, id)

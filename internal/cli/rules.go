@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capz-guard/capz-guard/internal/engine"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/settings"
 )
 
@@ -31,18 +32,18 @@ func (f *ruleFlags) registerPolicies(cmd *cobra.Command) {
 }
 
 // sets compiles the built-in rules, then each --policy folder.
-func (f *ruleFlags) sets() ([]*engine.Set, error) {
-	builtin, err := engine.Builtin()
+func (f *ruleFlags) sets() ([]*policy.Set, error) {
+	builtin, err := policy.Builtin()
 	if err != nil {
 		return nil, err
 	}
-	sets := []*engine.Set{builtin}
+	sets := []*policy.Set{builtin}
 	for _, path := range f.policies {
 		sources, err := readPolicies(path)
 		if err != nil {
 			return nil, err
 		}
-		set, err := engine.Compile(sources)
+		set, err := policy.Compile(sources)
 		if err != nil {
 			return nil, err
 		}
@@ -52,16 +53,16 @@ func (f *ruleFlags) sets() ([]*engine.Set, error) {
 }
 
 // readPolicies reads a folder of Rego files, or one file.
-func readPolicies(path string) (engine.Sources, error) {
+func readPolicies(path string) (policy.Sources, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, fmt.Errorf("reading the policies: %w", err)
 	}
 	if !info.IsDir() {
 		text, err := os.ReadFile(path)
-		return engine.Sources{path: text}, err
+		return policy.Sources{path: text}, err
 	}
-	sources, err := engine.ReadSources(os.DirFS(path), path)
+	sources, err := policy.ReadSources(os.DirFS(path), path)
 	if err == nil && len(sources) == 0 {
 		err = fmt.Errorf("%s holds no .rego file", path)
 	}

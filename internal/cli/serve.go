@@ -25,18 +25,19 @@ import (
 
 	"github.com/capz-guard/capz-guard/certs"
 	"github.com/capz-guard/capz-guard/internal/audit"
-	"github.com/capz-guard/capz-guard/internal/check"
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/live"
 	"github.com/capz-guard/capz-guard/internal/manifest"
 	"github.com/capz-guard/capz-guard/internal/reload"
+	"github.com/capz-guard/capz-guard/internal/source"
 	"github.com/capz-guard/capz-guard/webhooks"
 )
 
 type serveCommand struct {
 	rules                                                      ruleFlags
-	kubeconfig, namespace, certDir                             string
+	kubeconfig                                                 kubeconfigFlags
+	namespace, certDir                                         string
 	with                                                       []string
 	webhookAddress, metricsAddress, probeAddress, pprofAddress string
 	readSecrets, audit                                         bool
@@ -58,7 +59,7 @@ func newServeCommand() *cobra.Command {
 	}
 	c.rules.register(cmd)
 	f := cmd.Flags()
-	f.StringVar(&c.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: as kubectl, else the pod's service account)")
+	f.StringVar(&c.kubeconfig.file, "kubeconfig", "", "kubeconfig `file` (default: as kubectl, else the pod's service account)")
 	f.StringArrayVar(&c.with, "with", nil, "take the other objects from this `path`, and use no API server (repeatable)")
 	f.StringVar(&c.namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), "capz-guard-system"), "capz-guard's own `namespace`")
 	f.StringVar(&c.webhookAddress, "webhook-bind-address", ":9443", "`address` of the webhooks")
@@ -108,7 +109,7 @@ func (c *serveCommand) run(cmd *cobra.Command, _ []string) error {
 func (c *serveCommand) assemble(cmd *cobra.Command, logger logr.Logger) (manager.Manager, error) {
 	config, err := &rest.Config{}, error(nil) // a manager needs one, and by itself never uses it
 	if len(c.with) == 0 {
-		if config, err = live.Config(c.kubeconfig); err != nil {
+		if config, _, err = c.kubeconfig.load(); err != nil {
 			return nil, fmt.Errorf("%w, or serve from files by --with", err)
 		}
 	}
@@ -147,17 +148,17 @@ func (c *serveCommand) serving(*http.Request) error {
 func (c *serveCommand) fromFiles(cmd *cobra.Command, mgr manager.Manager, policies reload.Options, hooks *webhooks.Options) error {
 	hooks.Graph = graph.New()
 	var errs []error
-	for _, file := range check.ReadPaths(c.with, cmd.InOrStdin()) {
+	for _, file := range source.Disk().Read(c.with, cmd.InOrStdin()) {
 		if file.Err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", file.Name, file.Err))
 			continue
 		}
-		documents, faults := manifest.Parse(file.Name, file.Data, manifest.Options{})
+		documents, faults := manifest.Parse(file.Name, file.Text, manifest.Options{})
 		for _, fault := range faults {
 			errs = append(errs, fault)
 		}
 		for _, document := range documents {
-			if o := graph.NewObject(document.Object, graph.Options{}); o != nil && !o.Clone {
+			if o := graph.NewObject(document.Object, graph.Options{}); o != nil && !o.FromTemplate {
 				hooks.Graph.Put(o)
 			}
 			document.Object = nil

@@ -7,16 +7,17 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/policy"
 )
 
 const inEurope = `findings contains {"message": input.object.spec.location} if not endswith(input.object.spec.location, "europe")`
 
 func create(o *graph.Object) engine.Request {
-	return engine.Request{Operation: engine.Create, Object: o}
+	return engine.Request{Operation: policy.Create, Object: o}
 }
 
 func update(old, o *graph.Object) engine.Request {
-	return engine.Request{Operation: engine.Update, Object: o, Old: old}
+	return engine.Request{Operation: policy.Update, Object: o, Old: old}
 }
 
 func TestVerdictTable(t *testing.T) {
@@ -46,7 +47,7 @@ func TestSettingsChangeTheVerdict(t *testing.T) {
 	} {
 		expect(t, configured, engineWith(t, configured, customRule("r", "kinds: [AzureCluster]", inEurope)).Admit(t.Context(), g, request), want)
 	}
-	request.Lenient = true
+	request.StrictRulesOnly = true
 	for strict, want := range map[string]string{"true": "deny", "false": "warn"} {
 		e := engineWith(t, "rules: {r: {strict: "+strict+"}}", customRule("r", "kinds: [AzureCluster]", inEurope))
 		expect(t, "a moved object, strict "+strict, e.Admit(t.Context(), g, request), want+" r AzureCluster")
@@ -104,13 +105,13 @@ func TestADeletionIsNeverDenied(t *testing.T) {
 	g, objects := correctCluster(t)
 	e := engineWith(t, "rules: {r: {action: deny}}", customRule("r", "kinds: [AzureCluster], operations: [DELETE]", `findings contains {"message": "m"}`))
 	o := objects["AzureCluster"]
-	expect(t, "delete", e.Admit(t.Context(), g, engine.Request{Operation: engine.Delete, Old: o}), "warn r AzureCluster")
+	expect(t, "delete", e.Admit(t.Context(), g, engine.Request{Operation: policy.Delete, Old: o}), "warn r AzureCluster")
 	expect(t, "check", e.Judge(t.Context(), g, o, engine.Complete), "")
 }
 
 func TestFills(t *testing.T) {
 	g, objects := correctCluster(t)
-	fill := func(id, field, value string) engine.Sources {
+	fill := func(id, field, value string) policy.Sources {
 		return customRule(id, "kinds: [AzureCluster]", fmt.Sprintf(`findings contains {"message": "m", "fill": [{"path": ["spec", %q], "value": %q}]}`, field, value))
 	}
 	request := create(changed(objects["AzureCluster"], "spec.resourceGroup", ""))
@@ -166,7 +167,7 @@ findings contains {"message": "never"} if {
 
 func TestParamsStayWithTheirRule(t *testing.T) {
 	g, objects := correctCluster(t)
-	sources := engine.Sources{"shared.rego": []byte("package shared\nword := input.params.word")}
+	sources := policy.Sources{"shared.rego": []byte("package shared\nword := input.params.word")}
 	for _, id := range []string{"a", "b", "c"} {
 		sources[id+".rego"] = customRule(id, "kinds: [AzureCluster]", `findings contains {"message": data.shared.word}`)[id+".rego"]
 	}
@@ -179,12 +180,12 @@ func BenchmarkReview(b *testing.B) {
 	e := engineWith(b, "")
 	for _, kind := range []string{"Cluster", "AzureCluster", "AzureMachineTemplate", "MachineDeployment"} {
 		stored := objects[kind]
-		for _, operation := range []engine.Operation{engine.Create, engine.Update} {
+		for _, operation := range []policy.Operation{policy.Create, policy.Update} {
 			b.Run(kind+"/"+string(operation), func(b *testing.B) {
 				b.ReportAllocs()
 				for i := 0; b.Loop(); i++ {
 					request := engine.Request{Operation: operation, Object: changed(stored, "metadata.labels.n", fmt.Sprint(i))}
-					if operation == engine.Update {
+					if operation == policy.Update {
 						request.Old = stored
 					}
 					if got := verdicts(e.Admit(b.Context(), g, request)); got != "" {

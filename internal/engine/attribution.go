@@ -8,25 +8,26 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/schema"
 	"github.com/capz-guard/capz-guard/internal/topology"
 )
 
 // attribution moves the findings of rendered objects, which nobody can edit, to the place that causes them.
 type attribution struct {
-	run            *run
+	evaluation     *evaluation
 	graph          *graph.Graph
 	cluster, class *graph.Object
 }
 
 // confidential reports whether a message may reach someone who can read only one of the Cluster and its class.
 func (a attribution) confidential() bool {
-	return a.class.Namespace != a.cluster.Namespace && !a.cluster.Options.Validate
+	return a.class.Namespace != a.cluster.Namespace && !a.cluster.Options.FromFile
 }
 
 // attribute reports false for a finding that the template gets by itself.
-func (a attribution) attribute(f Finding, o rendered) (Finding, bool) {
-	rule, origin := a.run.rules[f.Rule], o.Origin(f.Path)
+func (a attribution) attribute(f Finding, o renderedObject) (Finding, bool) {
+	rule, origin := a.evaluation.rules[f.Rule], o.Origin(f.Path)
 	template := a.graph.Get(graph.Key{Kind: schema.Named(o.Template.Kind), Namespace: a.class.Namespace, Name: o.Template.Name})
 	leftBlank := template != nil && hasSchemaError(template, schema.Blank, origin.Path)
 	if rule.AsWritten && (origin.Source == topology.FromTemplate && !leftBlank || origin.Source == topology.FromTopology) {
@@ -63,8 +64,8 @@ func (a attribution) attribute(f Finding, o rendered) (Finding, bool) {
 	}
 
 	// The class may be changing in the same apply as its Cluster, and a dry run sees the old one.
-	if q := a.run.request; q != nil && q.Operation == Update && !inCluster && f.Basis == Certain && !rule.Strict {
-		f.Basis = Related
+	if q := a.evaluation.request; q != nil && q.Operation == policy.Update && !inCluster && f.Basis == policy.Certain && !rule.Strict {
+		f.Basis = policy.Related
 	}
 	f.Key = o.node.String() + " " + f.Key
 	f.Object, f.Path, f.Fill, f.Rewrite, f.CrossObject = a.cluster, origin.Path, nil, nil, true
@@ -87,10 +88,10 @@ func hasSchemaError(o *graph.Object, errorType string, path fieldpath.Path) bool
 // inFiles reports whether a finding can point into the class without a change of verdict. In a cluster it never does:
 // the request, the Events and the exceptions are all the Cluster's.
 func (a attribution) inFiles(rule string) bool {
-	return a.cluster.Options.Validate && a.class.Namespace == a.cluster.Namespace && a.run.verdict(a.graph, rule, a.cluster).exception == ""
+	return a.cluster.Options.FromFile && a.class.Namespace == a.cluster.Namespace && a.evaluation.verdict(a.graph, rule, a.cluster).exception == ""
 }
 
-func (a attribution) user(o rendered) string {
+func (a attribution) user(o renderedObject) string {
 	switch {
 	case o.Workers != "":
 		return fmt.Sprintf("the workers %s of %s", o.Workers, a.cluster.Key)

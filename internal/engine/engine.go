@@ -1,5 +1,5 @@
-// Package engine compiles Rego policies, evaluates them on the objects of a graph, and turns
-// their findings into verdicts. The webhook, check and the audit all go through it.
+// Package engine gives verdicts: it runs compiled rules on the objects of a graph, and weighs their findings.
+// The webhook, check and the audit all go through it.
 package engine
 
 import (
@@ -12,11 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/kube-openapi/pkg/validation/strfmt"
-	"k8s.io/kube-openapi/pkg/validation/validate"
-
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/schema"
 	"github.com/capz-guard/capz-guard/internal/settings"
 	"github.com/capz-guard/capz-guard/internal/suggest"
@@ -24,8 +22,8 @@ import (
 
 const defaultRuleTimeout = 2 * time.Second
 
-// AzureLookup returns input.azure for an object, or nil.
-type AzureLookup func(o *graph.Object, c graph.Context) map[string]any
+// AzureLookup returns input.azure, or nil, for the value of the library's lookups.needs.
+type AzureLookup func(needs map[string]any) map[string]any
 
 // Options are an engine's sources of facts besides the graph.
 type Options struct {
@@ -41,25 +39,28 @@ type Engine struct {
 
 	settings *settings.Settings
 	options  Options
-	rules    map[string]*Rule
-	byKind   map[*schema.Kind][]*Rule
+	rules    map[string]*policy.Rule
+	byKind   map[*schema.Kind][]*policy.Rule
 	timeout  time.Duration
-	classes  *classes
+	// library is any set, since each holds the library.
+	library *policy.Set
+	classes *classes
 }
 
 // New checks the settings against the rules, and routes the rules by kind.
-func New(s *settings.Settings, options Options, sets ...*Set) (*Engine, error) {
+func New(s *settings.Settings, options Options, sets ...*policy.Set) (*Engine, error) {
 	e := &Engine{
 		settings: s, options: options, timeout: cmp.Or(s.RuleTimeout, defaultRuleTimeout),
-		rules: map[string]*Rule{}, byKind: map[*schema.Kind][]*Rule{}, classes: newClasses(),
+		rules: map[string]*policy.Rule{}, byKind: map[*schema.Kind][]*policy.Rule{}, classes: newClasses(),
 	}
 	for _, set := range sets {
+		e.library = cmp.Or(e.library, set)
 		for _, r := range set.Rules {
 			if other := e.rules[r.ID]; other != nil {
 				return nil, fmt.Errorf("%s: the rule id %s is taken by %s", r.File, r.ID, other.File)
 			}
 			e.rules[r.ID] = r
-			for _, kind := range r.kinds() {
+			for _, kind := range r.JudgedKinds() {
 				e.byKind[kind] = append(e.byKind[kind], r)
 			}
 		}
@@ -71,8 +72,8 @@ func New(s *settings.Settings, options Options, sets ...*Set) (*Engine, error) {
 func (e *Engine) Settings() *settings.Settings { return e.settings }
 
 // Rules returns every rule, in the order of their ids.
-func (e *Engine) Rules() []*Rule {
-	return slices.SortedFunc(maps.Values(e.rules), func(a, b *Rule) int { return strings.Compare(a.ID, b.ID) })
+func (e *Engine) Rules() []*policy.Rule {
+	return slices.SortedFunc(maps.Values(e.rules), func(a, b *policy.Rule) int { return strings.Compare(a.ID, b.ID) })
 }
 
 // Scope returns the settings of a namespace.
@@ -86,7 +87,7 @@ func (e *Engine) Scope(g *graph.Graph, namespace string) settings.Scope {
 
 func (e *Engine) checkSettings() error {
 	unknown := func(path fieldpath.Path, id string) {
-		hint := suggest.Closest(id, slices.Sorted(maps.Keys(e.rules)))
+		hint := suggest.Hint(id, slices.Sorted(maps.Keys(e.rules)))
 		e.UnknownRules = append(e.UnknownRules, e.settings.Errorf(path, "there is no rule %q%s", id, hint))
 	}
 	var errs []error
@@ -97,35 +98,15 @@ func (e *Engine) checkSettings() error {
 			return
 		}
 		for name, value := range configured.Params {
-			if err := r.checkParam(name, value); err != nil {
+			if err := r.CheckParam(name, value); err != nil {
 				errs = append(errs, e.settings.Errorf(path.Child("params", name), "%v", err))
 			}
 		}
 	})
 	for i, exception := range e.settings.Exceptions {
-		if e.rules[exception.Rule] == nil && !strings.Contains(exception.Rule, "*") {
-			unknown(fieldpath.Path{"exceptions", i, "rule"}, exception.Rule)
+		if id := exception.Rule.String(); e.rules[id] == nil && !exception.Rule.Wild() {
+			unknown(fieldpath.Path{"exceptions", i, "rule"}, id)
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// checkParam holds a param against its schema. A rule that declares none accepts those that its code reads.
-func (r *Rule) checkParam(name string, value any) error {
-	if declared, ok := r.Params[name]; ok {
-		if value == nil {
-			return errors.New("has no value")
-		}
-		if result := validate.NewSchemaValidator(&declared, nil, name, strfmt.Default).Validate(value); !result.IsValid() {
-			return errors.New(strings.ReplaceAll(result.Errors[0].Error(), " in body", ""))
-		}
-		return nil
-	}
-	known := slices.Sorted(maps.Keys(r.Params))
-	if r.Params == nil {
-		if known = r.reads.params; r.reads.anyParam || slices.Contains(known, name) {
-			return nil
-		}
-	}
-	return fmt.Errorf("rule %s has no param %q%s", r.ID, name, suggest.Among(name, known))
 }

@@ -13,26 +13,11 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/policy"
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 	"github.com/capz-guard/capz-guard/internal/settings"
 	"github.com/capz-guard/capz-guard/internal/suggest"
 )
-
-// Basis says how sure a finding is.
-type Basis string
-
-// The bases, from the surest down.
-const (
-	Certain Basis = "certain"
-	Related Basis = "related"
-	Absent  Basis = "absent"
-	Likely  Basis = "likely"
-)
-
-func bases() []string {
-	return []string{string(Certain), string(Related), string(Absent), string(Likely)}
-}
-
-func (b Basis) valid() bool { return slices.Contains(bases(), string(b)) }
 
 // Stage says how much of the world is in view.
 type Stage int
@@ -47,8 +32,8 @@ const (
 )
 
 // action is the table from basis to verdict.
-func (b Basis) action(stage Stage) settings.Action {
-	if b == Certain || b == Related && stage >= Check || b == Absent && stage == Complete {
+func (stage Stage) action(b policy.Basis) settings.Action {
+	if b == policy.Certain || b == policy.Related && stage >= Check || b == policy.Absent && stage == Complete {
 		return settings.Deny
 	}
 	return settings.Warn
@@ -58,7 +43,7 @@ func (b Basis) action(stage Stage) settings.Action {
 type Finding struct {
 	Rule         string
 	Action       settings.Action
-	Basis        Basis
+	Basis        policy.Basis
 	Object       *graph.Object
 	Path         fieldpath.Path
 	Message, Fix string
@@ -67,7 +52,7 @@ type Finding struct {
 	// Fill sets fields that are empty, at admission and in files. Rewrite changes files only.
 	Fill    []Fill
 	Rewrite []Edit
-	// Strict findings are not softened by the markers of a move or a restore.
+	// Strict findings are not turned into warnings by the markers of a move or a restore.
 	Strict bool
 	// CrossObject findings rest on other objects too, and so on how fresh the graph is.
 	CrossObject bool
@@ -163,17 +148,17 @@ func compareFindings(a, b Finding) int {
 }
 
 // decodeFindings reads the value of a rule's `findings`.
-func decodeFindings(r *Rule, o *graph.Object, value ast.Value) ([]Finding, error) {
+func decodeFindings(r *policy.Rule, o *graph.Object, value ast.Value) ([]Finding, error) {
 	if set, ok := value.(ast.Set); ok && set.Len() == 0 {
 		return nil, nil
 	}
-	items, ok := graph.FromValue(value).([]any)
+	items, ok := regovalue.ToGo(value).([]any)
 	if !ok {
 		return nil, errors.New("findings must be a set: write `findings contains {...} if ...`")
 	}
 	findings := make([]Finding, len(items))
 	for i, item := range items {
-		findings[i] = Finding{Rule: r.ID, Basis: r.Basis, Fix: r.Fix, Object: o, CrossObject: r.reads.parts&crossObject != 0}
+		findings[i] = Finding{Rule: r.ID, Basis: r.Basis, Fix: r.Fix, Object: o, CrossObject: r.Reads.Parts.CrossObject()}
 		if err := findings[i].decode(item); err != nil {
 			return nil, err
 		}
@@ -192,7 +177,7 @@ func (f *Finding) decode(item any) error {
 	}
 	for name, value := range fields {
 		if targets[name] == nil {
-			return fmt.Errorf("a finding has no field %q%s", name, suggest.Among(name, slices.Sorted(maps.Keys(targets))))
+			return fmt.Errorf("a finding has no field %q%s", name, suggest.HintOrList(name, slices.Sorted(maps.Keys(targets))))
 		}
 		data, _ := json.Marshal(value)
 		if err := json.Unmarshal(data, targets[name]); err != nil {
@@ -202,8 +187,8 @@ func (f *Finding) decode(item any) error {
 	switch {
 	case f.Message == "":
 		return errors.New("a finding needs a message")
-	case !f.Basis.valid():
-		return fmt.Errorf("unknown basis %q%s", f.Basis, suggest.Among(string(f.Basis), bases()))
+	case f.Basis.Check() != nil:
+		return f.Basis.Check()
 	case len(f.Fill) > 0 && len(f.Rewrite) > 0:
 		return errors.New("a finding may carry a fill or a rewrite, not both")
 	}

@@ -11,18 +11,19 @@ import (
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/manifest"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/settings"
 )
 
-var builtinRules = sync.OnceValues(engine.Builtin)
+var builtinRules = sync.OnceValues(policy.Builtin)
 
 // customRule wraps Rego in a package with the given `custom` metadata.
-func customRule(id, custom, body string) engine.Sources {
-	return engine.Sources{id + ".rego": fmt.Appendf(nil, "# METADATA\n# title: T\n# custom: {%s}\npackage rules.custom[%q]\n%s\n", custom, id, body)}
+func customRule(id, custom, body string) policy.Sources {
+	return policy.Sources{id + ".rego": fmt.Appendf(nil, "# METADATA\n# title: T\n# custom: {%s}\npackage rules.custom[%q]\n%s\n", custom, id, body)}
 }
 
 // engineWith has the given custom rules, or else the built-in ones.
-func engineWith(t testing.TB, configured string, custom ...engine.Sources) *engine.Engine {
+func engineWith(t testing.TB, configured string, custom ...policy.Sources) *engine.Engine {
 	t.Helper()
 	e, err := tryEngine(configured, custom...)
 	if err != nil {
@@ -31,14 +32,14 @@ func engineWith(t testing.TB, configured string, custom ...engine.Sources) *engi
 	return e
 }
 
-func tryEngine(configured string, custom ...engine.Sources) (*engine.Engine, error) {
+func tryEngine(configured string, custom ...policy.Sources) (*engine.Engine, error) {
 	s, err := settings.Parse("settings.yaml", []byte(configured))
 	if err != nil {
 		return nil, err
 	}
-	var sets []*engine.Set
+	var sets []*policy.Set
 	for _, sources := range custom {
-		set, err := engine.Compile(sources)
+		set, err := policy.Compile(sources)
 		if err != nil {
 			return nil, err
 		}

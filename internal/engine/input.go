@@ -1,18 +1,19 @@
 package engine
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/policy"
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 	"github.com/capz-guard/capz-guard/internal/schema"
-	"github.com/capz-guard/capz-guard/internal/settings"
 )
 
-// subject is one object in one of its clusters: what one input document describes.
-type subject struct {
+// target is one object in one of its clusters: what one input document describes.
+type target struct {
 	graph   *graph.Graph
 	object  *graph.Object
 	context graph.Context
@@ -21,62 +22,76 @@ type subject struct {
 }
 
 // input builds the document for rules that read the given parts. docs/input.md describes it.
-func (r *run) input(s subject, wanted parts, params *ast.Term) *ast.Term {
+func (ev *evaluation) input(t target, wanted policy.Parts, params *ast.Term) *ast.Term {
 	items := make([][2]*ast.Term, 0, 8)
 	add := func(name string, value *ast.Term) {
 		if value != nil {
-			items = append(items, ast.Item(graph.Text(name), value))
+			items = append(items, ast.Item(regovalue.Text(name), value))
 		}
 	}
-	add("object", s.object.Term())
+	add("object", t.object.Term())
 	add("params", params)
-	add("topology", s.topology)
-	add("cluster", clusterTerm(s.context.Related, wanted))
-	if wanted&partGroups != 0 {
-		add("groups", groupsTerm(s.context.Groups))
+	add("topology", t.topology)
+	add("cluster", clusterTerm(t.context.Related, wanted))
+	if wanted.Has(policy.Groups) {
+		add("groups", groupsTerm(t.context.Groups))
 	}
-	if cluster := s.context.Cluster; cluster == nil {
+	if cluster := t.context.Cluster; cluster == nil {
 		add("addons", ast.InternedEmptyArray)
-	} else if wanted&partAddons != 0 {
-		add("addons", s.graph.Addons(cluster))
+	} else if wanted.Has(policy.Addons) {
+		add("addons", t.graph.Addons(cluster))
 	}
-	if wanted&partNearMisses != 0 {
-		add("nearMisses", s.graph.NearMisses(s.object, s.context.Cluster))
+	if wanted.Has(policy.NearMisses) {
+		add("nearMisses", t.graph.NearMisses(t.object, t.context.Cluster))
 	}
-	if wanted&partNamespace != 0 {
-		add("namespace", namespaceTerm(s.graph, s.object.Namespace))
+	if wanted.Has(policy.Namespace) {
+		add("namespace", namespaceTerm(t.graph, t.object.Namespace))
 	}
-	if wanted&partRequest != 0 && r.request != nil {
-		add("request", r.request.term(s.object, r.amongNeighbours))
+	if wanted.Has(policy.Request) && ev.request != nil {
+		add("request", ev.request.term(t.object, ev.amongNeighbours))
 	}
-	if wanted&partAzure != 0 && r.azure != nil {
-		if facts := r.azure(s.object, s.context); len(facts) > 0 {
-			add("azure", graph.ToTerm(facts))
+	if wanted.Has(policy.Azure) && ev.azure != nil {
+		if facts := ev.azureFacts(t); len(facts) > 0 {
+			add("azure", regovalue.ToTerm(facts))
 		}
 	}
-	if len(s.object.SchemaErrors) > 0 {
-		add("schemaErrors", schemaErrorsTerm(s.object.SchemaErrors))
+	if len(t.object.SchemaErrors) > 0 {
+		add("schemaErrors", schemaErrorsTerm(t.object.SchemaErrors))
 	}
 	return ast.ObjectTerm(items...)
 }
 
-func clusterTerm(related []*graph.Object, wanted parts) *ast.Term {
-	var byKind [64][]*ast.Term
-	kinds := make([]*schema.Kind, 0, 16)
-	for _, o := range related {
-		if i := o.Kind.Index(); wanted&partOfKind(o.Kind) != 0 {
-			if byKind[i] == nil {
-				kinds = append(kinds, o.Kind)
-			}
-			byKind[i] = append(byKind[i], o.Term())
-		}
+// azureFacts asks the library what there is to look up for the target, and looks that up.
+func (ev *evaluation) azureFacts(t target) map[string]any {
+	if !t.object.Kind.Azure {
+		return nil
 	}
-	if len(kinds) == 0 {
-		return ast.InternedEmptyObject
+	input := ev.input(t, policy.Parts{Fields: policy.Groups, Kinds: schema.AllKinds()}, ast.InternedEmptyObject)
+	needs, err := ev.library.Library(ev.ctx, policy.Query{Input: input, Unknowns: true}, "lookups", "needs")
+	if needs == nil || err != nil { // what cannot be asked stays unknown
+		return nil
 	}
+	return ev.azure(fieldpath.Map(regovalue.ToGo(needs)))
+}
+
+func clusterTerm(related []*graph.Object, wanted policy.Parts) *ast.Term {
+	var done schema.KindSet
 	items := make([][2]*ast.Term, 0, 16)
-	for _, kind := range kinds {
-		items = append(items, ast.Item(graph.Text(kind.Name), ast.ArrayTerm(byKind[kind.Index()]...)))
+	for i, first := range related {
+		if !wanted.Kinds.Has(first.Kind) || done.Has(first.Kind) {
+			continue
+		}
+		done = done.With(first.Kind)
+		var objects []*ast.Term
+		for _, o := range related[i:] {
+			if o.Kind == first.Kind {
+				objects = append(objects, o.Term())
+			}
+		}
+		items = append(items, ast.Item(regovalue.Text(first.Kind.ID), ast.ArrayTerm(objects...)))
+	}
+	if len(items) == 0 {
+		return ast.InternedEmptyObject
 	}
 	return ast.ObjectTerm(items...)
 }
@@ -84,12 +99,12 @@ func clusterTerm(related []*graph.Object, wanted parts) *ast.Term {
 func groupsTerm(groups []graph.Group) *ast.Term {
 	terms := make([]*ast.Term, len(groups))
 	for i, group := range groups {
-		items := append(make([][2]*ast.Term, 0, 3), ast.Item(graph.Text("owner"), group.Owner.Term()))
+		items := append(make([][2]*ast.Term, 0, 3), ast.Item(regovalue.Text("owner"), group.Owner.Term()))
 		if group.Infrastructure != nil {
-			items = append(items, ast.Item(graph.Text("infrastructure"), group.Infrastructure.Term()))
+			items = append(items, ast.Item(regovalue.Text("infrastructure"), group.Infrastructure.Term()))
 		}
 		if group.Bootstrap != nil {
-			items = append(items, ast.Item(graph.Text("bootstrap"), group.Bootstrap.Term()))
+			items = append(items, ast.Item(regovalue.Text("bootstrap"), group.Bootstrap.Term()))
 		}
 		terms[i] = ast.ObjectTerm(items...)
 	}
@@ -101,7 +116,7 @@ func namespaceTerm(g *graph.Graph, name string) *ast.Term {
 	if o := g.Get(graph.Key{Kind: schema.Namespace, Name: name}); o != nil {
 		fields["labels"], fields["terminating"] = o.Labels(), o.Terminating
 	}
-	return graph.ToTerm(fields)
+	return regovalue.ToTerm(fields)
 }
 
 // term returns input.request, for the request's object or for a neighbour of it.
@@ -113,7 +128,7 @@ func (q *Request) term(o *graph.Object, neighbour bool) *ast.Term {
 	if q.Old != nil && q.Old.Key == o.Key {
 		fields["oldObject"] = q.Old.Term()
 	}
-	return graph.ToTerm(fields)
+	return regovalue.ToTerm(fields)
 }
 
 func schemaErrorsTerm(errs []schema.Error) *ast.Term {
@@ -121,41 +136,30 @@ func schemaErrorsTerm(errs []schema.Error) *ast.Term {
 	for i, e := range errs {
 		items[i] = map[string]any{"path": []any(e.Path), "type": e.Type, "message": e.Message, "suggestion": e.Suggestion}
 	}
-	return graph.ToTerm(items)
-}
-
-// params returns input.params: the settings, over the defaults of the rule's schemas.
-func (r *Rule) params(configured settings.Params) map[string]any {
-	params := maps.Clone(configured)
-	for name, declared := range r.Params {
-		if _, set := params[name]; !set && declared.Default != nil {
-			if params == nil {
-				params = settings.Params{}
-			}
-			params[name] = declared.Default
-		}
-	}
-	return params
+	return regovalue.ToTerm(items)
 }
 
 // changed returns the parts of the input that differ between two contexts of one object.
-func changed(before, after graph.Context) parts {
-	var p parts
+func changed(before, after graph.Context) policy.Parts {
+	var p policy.Parts
 	for a, b := before.Related, after.Related; len(a)+len(b) > 0; { // both are in the order of their keys
 		switch {
 		case len(a) > 0 && len(b) > 0 && a[0] == b[0]:
 			a, b = a[1:], b[1:]
 		case len(b) == 0 || len(a) > 0 && a[0].Compare(b[0].Key) <= 0:
-			p, a = p|partOfKind(a[0].Kind)|partAzure, a[1:]
+			p.Kinds, a = p.Kinds.With(a[0].Kind), a[1:]
 		default:
-			p, b = p|partOfKind(b[0].Kind)|partAzure, b[1:]
+			p.Kinds, b = p.Kinds.With(b[0].Kind), b[1:]
 		}
 	}
+	if p.Kinds != (schema.KindSet{}) {
+		p.Fields |= policy.Azure
+	}
 	if before.Cluster != after.Cluster {
-		p |= partAddons
+		p.Fields |= policy.Addons
 	}
 	if !slices.Equal(before.Groups, after.Groups) {
-		p |= partGroups
+		p.Fields |= policy.Groups
 	}
 	return p
 }

@@ -11,13 +11,15 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/policy"
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 	"github.com/capz-guard/capz-guard/internal/schema"
 	"github.com/capz-guard/capz-guard/internal/suggest"
 	"github.com/capz-guard/capz-guard/internal/topology"
 )
 
 const (
-	digestedRenderings = 128
+	keptRenderings = 128
 	// siblingLimit bounds the other Clusters of a class that are rendered beside one. A name that the class fixes clashes with any.
 	siblingLimit = 3
 )
@@ -25,11 +27,11 @@ const (
 // classes renders ClusterClasses, and keeps the results as rules see them.
 type classes struct {
 	renderer *topology.Renderer
-	digested *lru.Cache[*topology.Rendering, []rendered]
+	rendered *lru.Cache[*topology.Rendering, []renderedObject]
 }
 
-// rendered is one object that a class makes.
-type rendered struct {
+// renderedObject is one object that a class makes.
+type renderedObject struct {
 	*topology.Object
 	node *graph.Object
 	// term is its input.topology.
@@ -37,21 +39,21 @@ type rendered struct {
 }
 
 func newClasses() *classes {
-	digested, _ := lru.New[*topology.Rendering, []rendered](digestedRenderings) // it fails only for a size below one
-	return &classes{renderer: topology.NewRenderer(), digested: digested}
+	rendered, _ := lru.New[*topology.Rendering, []renderedObject](keptRenderings) // it fails only for a size below one
+	return &classes{renderer: topology.NewRenderer(), rendered: rendered}
 }
 
 // topologyFindings judges a Cluster that has a topology, and each object that its class renders for it.
-func (r *run) topologyFindings(g *graph.Graph, cluster *graph.Object, choose filter) []Finding {
+func (ev *evaluation) topologyFindings(g *graph.Graph, cluster *graph.Object, choose filter) []Finding {
 	class := classOf(g, cluster)
-	if class == nil || r.request != nil && r.request.Operation == Delete || g.Contexts(class, 1)[0].Foreign(class) {
-		return r.plainFindings(g, cluster, nil, choose)
+	if class == nil || ev.request != nil && ev.request.Operation == policy.Delete || g.Contexts(class, 1)[0].Foreign(class) {
+		return ev.plainFindings(g, cluster, nil, choose)
 	}
-	rendering, objects := r.render(g, cluster, class)
-	from := attribution{run: r, graph: g, cluster: cluster, class: class}
-	term := graph.ToTerm(map[string]any{"class": class.Name, "faults": from.faults(rendering.Faults)})
+	rendering, objects := ev.render(g, cluster, class)
+	from := attribution{evaluation: ev, graph: g, cluster: cluster, class: class}
+	term := regovalue.ToTerm(map[string]any{"class": class.Name, "faults": from.faults(rendering.Faults)})
 	if len(objects) == 0 {
-		return r.plainFindings(g, cluster, term, choose)
+		return ev.plainFindings(g, cluster, term, choose)
 	}
 
 	// What the controller has made so far gives way to what it is going to make.
@@ -64,18 +66,18 @@ func (r *run) topologyFindings(g *graph.Graph, cluster *graph.Object, choose fil
 	})
 	linked := withReferences(cluster, rendering.Objects)
 	view.Put(linked)
-	for _, o := range slices.Concat(r.siblings(g, cluster, class, objects), objects) {
+	for _, o := range slices.Concat(ev.siblings(g, cluster, class, objects), objects) {
 		view.Put(o.node)
 	}
 
-	findings := r.plainFindings(view, linked, term, choose)
+	findings := ev.plainFindings(view, linked, term, choose)
 	for i := range findings {
 		findings[i].Object = cluster
 	}
 	for _, o := range objects {
 		// A patch can write what no schema allows, and no file shows it.
-		applies := choose.and(func(rule *Rule) bool { return !rule.AsWritten || rule.Category == "schema" })
-		for _, f := range r.plainFindings(view, o.node, o.term, applies) {
+		applies := choose.and(func(rule *policy.Rule) bool { return !rule.AsWritten || rule.Category == "schema" })
+		for _, f := range ev.plainFindings(view, o.node, o.term, applies) {
 			if f, ok := from.attribute(f, o); ok {
 				findings = append(findings, f)
 			}
@@ -103,7 +105,7 @@ func classOf(g *graph.Graph, cluster *graph.Object) *graph.Object {
 }
 
 // render returns the rendering, and those of its objects that are of known kinds.
-func (r *run) render(g *graph.Graph, cluster, class *graph.Object) (*topology.Rendering, []rendered) {
+func (ev *evaluation) render(g *graph.Graph, cluster, class *graph.Object) (*topology.Rendering, []renderedObject) {
 	in := topology.Input{
 		Cluster: cluster.Unmasked(), Class: class.Unmasked(), Templates: map[topology.Ref]map[string]any{}, Variables: cluster.Options.Template,
 	}
@@ -112,11 +114,11 @@ func (r *run) render(g *graph.Graph, cluster, class *graph.Object) (*topology.Re
 			in.Templates[topology.Ref{Kind: key.Kind.Name, Name: key.Name}] = template.Unmasked()
 		}
 	}
-	rendering, err := r.classes.renderer.Render(r.ctx, in)
+	rendering, err := ev.classes.renderer.Render(ev.ctx, in)
 	if err != nil {
 		return &topology.Rendering{Faults: []topology.Fault{{Type: "not-rendered", Path: fieldpath.Path{"spec", "topology"}, Detail: err.Error()}}}, nil
 	}
-	objects, cached := r.classes.digested.Get(rendering)
+	objects, cached := ev.classes.rendered.Get(rendering)
 	if cached {
 		return rendering, objects
 	}
@@ -124,23 +126,23 @@ func (r *run) render(g *graph.Graph, cluster, class *graph.Object) (*topology.Re
 	options.Rendered = true
 	for _, o := range rendering.Objects {
 		if node := graph.NewObject(runtime.DeepCopyJSON(o.Object), options); node != nil {
-			objects = append(objects, rendered{o, node, renderedTerm(o, class)})
+			objects = append(objects, renderedObject{o, node, renderedTerm(o, class)})
 		}
 	}
-	r.classes.digested.Add(rendering, objects)
+	ev.classes.rendered.Add(rendering, objects)
 	return rendering, objects
 }
 
 // siblings returns the ASO objects of other Clusters of the class, which in files nothing else would show.
-func (r *run) siblings(g *graph.Graph, cluster, class *graph.Object, own []rendered) []rendered {
-	embedsNone := func(o rendered) bool { _, embeds := o.node.Get("spec", "resources"); return !embeds }
-	if !cluster.Options.Validate || embedsNone(own[0]) {
+func (ev *evaluation) siblings(g *graph.Graph, cluster, class *graph.Object, own []renderedObject) []renderedObject {
+	embedsNone := func(o renderedObject) bool { _, embeds := o.node.Get("spec", "resources"); return !embeds }
+	if !cluster.Options.FromFile || embedsNone(own[0]) {
 		return nil
 	}
-	var objects []rendered
+	var objects []renderedObject
 	for _, sibling := range g.Referrers(class.Key, siblingLimit) {
 		if sibling.Topology && sibling.Namespace == cluster.Namespace && sibling.Key != cluster.Key {
-			_, theirs := r.render(g, sibling, class)
+			_, theirs := ev.render(g, sibling, class)
 			objects = append(objects, theirs...)
 		}
 	}
@@ -173,7 +175,7 @@ func renderedTerm(o *topology.Object, class *graph.Object) *ast.Term {
 		}
 		return items
 	}
-	return graph.ToTerm(map[string]any{
+	return regovalue.ToTerm(map[string]any{
 		"class": class.Name, "template": o.Template.Name, "workers": o.Workers, "patched": list(o.Patched), "withheld": list(o.Withheld),
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/manifest"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/schema"
 	"github.com/capz-guard/capz-guard/internal/settings"
 	"github.com/capz-guard/capz-guard/policies"
@@ -34,9 +35,9 @@ findings contains {"path": array.concat(path, ["subnetName"]), "message": "There
 
 func topologyEngine(t *testing.T, settingsText string) *Engine {
 	t.Helper()
-	sources := Glob(policies.FS(), "schema/schema-invalid/rule.rego")
+	sources := policy.Glob(policies.FS(), "schema/schema-invalid/rule.rego")
 	sources["machine.rego"] = []byte(renderedRule)
-	set, err := Compile(sources)
+	set, err := policy.Compile(sources)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +88,7 @@ func describeRendered(t *testing.T, result Result) (places []string) {
 }
 
 func TestRenderedFindingsPointAtTheirCause(t *testing.T) {
-	files, stored := graph.Options{Validate: true}, graph.Options{}
+	files, stored := graph.Options{Validate: true, FromFile: true}, graph.Options{}
 	badTemplate := []string{"osType: Linux", "osType: bad"}
 	const inTemplate = " | in AzureMachineTemplate/vm, or by a patch of ClusterClass/standard: choose another"
 	for name, c := range map[string]struct {
@@ -127,7 +128,7 @@ func TestRenderedFindingsPointAtTheirCause(t *testing.T) {
 }
 
 func TestExceptionForAClusterCoversWhatItsClassRenders(t *testing.T) {
-	g, cluster := topologyGraph(t, graph.Options{Validate: true}, "osType: Linux", "osType: bad")
+	g, cluster := topologyGraph(t, graph.Options{Validate: true, FromFile: true}, "osType: Linux", "osType: bad")
 	result := topologyEngine(t, "exceptions: [{rule: machine, name: shop, reason: trial}]").Judge(t.Context(), g, cluster, Check)
 	if len(result.Findings) > 0 || len(result.Excepted) != 2 {
 		t.Errorf("got %+v", result)
@@ -139,7 +140,7 @@ func TestUpdateOfATopologyAnswersForWhatItAdds(t *testing.T) {
 	g, old := topologyGraph(t, graph.Options{}, "osType: Linux", "osType: bad")
 	for replacement, want := range map[string]int{"Standard_D4s_v3": 0, "bad": 1} {
 		_, updated := topologyGraph(t, graph.Options{}, "Standard_D8s_v3", replacement, "replicas: 2", "replicas: 5")
-		if got := describeRendered(t, e.Admit(t.Context(), g, Request{Operation: Update, Object: updated, Old: old})); len(got) != want {
+		if got := describeRendered(t, e.Admit(t.Context(), g, Request{Operation: policy.Update, Object: updated, Old: old})); len(got) != want {
 			t.Errorf("with the size %s: got %q", replacement, got)
 		}
 	}
@@ -148,7 +149,7 @@ func TestUpdateOfATopologyAnswersForWhatItAdds(t *testing.T) {
 func TestClassOfAnotherNamespaceIsNotQuoted(t *testing.T) {
 	g, cluster := topologyGraph(t, graph.Options{}, "osType: Linux", "osType: bad",
 		"{name: shop, namespace: default}", "{name: shop, namespace: team}", "{name: standard}", "{name: standard, namespace: default}")
-	result := topologyEngine(t, "").Admit(t.Context(), g, Request{Operation: Create, Object: cluster})
+	result := topologyEngine(t, "").Admit(t.Context(), g, Request{Operation: policy.Create, Object: cluster})
 	if !result.Denied() {
 		t.Fatalf("got %+v", result)
 	}
@@ -160,7 +161,7 @@ func TestClassOfAnotherNamespaceIsNotQuoted(t *testing.T) {
 }
 
 func TestAFaultOfTheClassDoesNotBlockAnUpdateOfItsCluster(t *testing.T) {
-	set, err := Compile(Sources{"r.rego": []byte(`# METADATA
+	set, err := policy.Compile(policy.Sources{"r.rego": []byte(`# METADATA
 # title: Old flag
 # custom: {kinds: [AzureMachineTemplate], strict: false}
 package rules.r
@@ -178,10 +179,10 @@ findings contains {"path": ["spec", "template", "spec", "osDisk", "osType"], "me
 	content := old.Map()
 	content["metadata"].(map[string]any)["labels"] = map[string]any{"upgraded": "yes"}
 	upgraded := graph.NewObject(content, graph.Options{})
-	if result := e.Admit(t.Context(), g, Request{Operation: Update, Object: upgraded, Old: old}); len(result.Findings) == 0 || result.Denied() {
+	if result := e.Admit(t.Context(), g, Request{Operation: policy.Update, Object: upgraded, Old: old}); len(result.Findings) == 0 || result.Denied() {
 		t.Errorf("the update must only be warned of: %v", result)
 	}
-	if !e.Admit(t.Context(), g, Request{Operation: Create, Object: upgraded}).Denied() {
+	if !e.Admit(t.Context(), g, Request{Operation: policy.Create, Object: upgraded}).Denied() {
 		t.Error("a new Cluster of that class must be refused")
 	}
 }

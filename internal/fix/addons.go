@@ -16,7 +16,7 @@ import (
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/graph"
-	"github.com/capz-guard/capz-guard/internal/manifest"
+	"github.com/capz-guard/capz-guard/internal/manifest/edit"
 	"github.com/capz-guard/capz-guard/internal/report"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
@@ -81,7 +81,7 @@ func (r *round) addonPatch(entry *check.Entry, finding engine.Finding) (*patch, 
 		path := fieldpath.Path{"metadata", "labels", key}
 		return &patch{
 			key: "label", summary: fmt.Sprintf("added the label %s: %s", key, word+variant),
-			operations: []manifest.Operation{{Op: "set", Path: path.Pointer(), Value: word + variant}},
+			operations: []edit.Operation{{Op: "set", Path: path.Pointer(), Value: word + variant}},
 		}, nil
 	}
 	if !strings.Contains(strings.ToLower(key+"="+value), word) {

@@ -12,9 +12,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
 
-	"github.com/capz-guard/capz-guard/internal/check"
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/manifest"
+	"github.com/capz-guard/capz-guard/internal/source"
 )
 
 const exampleLabels = "  labels:\n    cni: calico\n    cloud-provider: azure\n"
@@ -34,7 +34,7 @@ func example() (bare, addons string) {
 // chartValues renders the proxies' values for the first Cluster, as the add-on provider does.
 func chartValues(t *testing.T, data []byte) map[string]any {
 	t.Helper()
-	documents, _ := manifest.Parse("", data, manifest.Options{})
+	documents, _ := manifest.Parse("", source.NewFile("", data).Text, manifest.Options{})
 	cluster := documents[slices.IndexFunc(documents, func(d *manifest.Document) bool { return d.Object["kind"] == "Cluster" })]
 	values := map[string]any{}
 	for _, d := range documents {
@@ -104,7 +104,7 @@ func TestAddonsAreAddedOnlyWhereNeeded(t *testing.T) {
 		"no pod CIDRs":       {text: strings.Replace(bare, "  clusterNetwork:\n    pods:\n      cidrBlocks: [192.168.0.0/16]\n", "", 1), note: "pod CIDRs"},
 	} {
 		in := input([]byte(c.text))
-		in.With = []check.File{{Name: "addons.yaml", Data: []byte(c.context)}}
+		in.With = []source.File{source.NewFile("addons.yaml", []byte(c.context))}
 		after, outcome := mended(t, e, in, Options{CNI: "calico"})
 		if bytes.Count(after, []byte("kind: HelmChartProxy")) != c.proxies || !bytes.Contains(after, []byte(c.has)) || c.note != "" && !noted(outcome, c.note) {
 			t.Errorf("%s: mended %v, notes %v", name, outcome.Mended, outcome.Report.Notes)

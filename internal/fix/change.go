@@ -16,6 +16,7 @@ import (
 	"github.com/capz-guard/capz-guard/internal/manifest"
 	"github.com/capz-guard/capz-guard/internal/report"
 	"github.com/capz-guard/capz-guard/internal/schema"
+	"github.com/capz-guard/capz-guard/internal/source"
 )
 
 // Change is one file, before and after.
@@ -51,13 +52,15 @@ const hidden = "(hidden)"
 
 // Diff returns a unified diff, in UTF-8. The lines of Secrets, and bootstrap tokens, are hidden.
 func (c Change) Diff(variables manifest.Options) (string, error) {
-	before, after := diffText(c.Before), diffText(c.After)
+	old, edited := source.NewFile(c.File, c.Before), source.NewFile(c.File, c.After)
+	// To patch(1), a UTF-8 byte order mark is part of the first line.
+	before, after := old.UTF8Mark()+string(old.Text), edited.UTF8Mark()+string(edited.Text)
 	name := filepath.ToSlash(report.Plain(c.File))
 	diff, err := udiff.ToUnifiedDiff(name, name, before, udiff.Lines(before, after), udiff.DefaultContextLines)
 	if err != nil {
 		return "", fmt.Errorf("comparing %s: %w", c.File, err)
 	}
-	secretBefore, secretAfter := secretLines(c.Before, variables), secretLines(c.After, variables)
+	secretBefore, secretAfter := secretLines(old.Text, variables), secretLines(edited.Text, variables)
 	grown := 0
 	for _, hunk := range diff.Hunks {
 		number := hunk.FromLine
@@ -82,23 +85,15 @@ func (c Change) Diff(variables manifest.Options) (string, error) {
 	return diff.String(), nil
 }
 
-// diffText keeps a UTF-8 byte order mark, which is part of the first line to patch(1).
-func diffText(data []byte) string {
-	if text, encoding := manifest.Decode(data); encoding != manifest.UTF8BOM {
-		return string(text)
-	}
-	return string(data)
-}
-
 // secretLines returns the numbers of the lines that hold a Secret, or a document that could not be read.
-func secretLines(data []byte, variables manifest.Options) map[int]bool {
+func secretLines(text []byte, variables manifest.Options) map[int]bool {
 	lines := map[int]bool{}
 	hide := func(first, last int) {
 		for line := first; line <= last; line++ {
 			lines[line] = true
 		}
 	}
-	documents, errs := manifest.Parse("", data, variables)
+	documents, errs := manifest.Parse("", text, variables)
 	for i, d := range documents {
 		if !holdsSecret(d.Object) {
 			continue
@@ -113,7 +108,6 @@ func secretLines(data []byte, variables manifest.Options) map[int]bool {
 		}
 		hide(first, last)
 	}
-	text, _ := manifest.Decode(data)
 	for _, e := range errs {
 		first := 1 + bytes.Count(text[:max(bytes.Index(text, e.Text), 0)], []byte("\n"))
 		hide(first, first+bytes.Count(bytes.TrimSuffix(e.Text, []byte("\n")), []byte("\n")))

@@ -6,6 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/capz-guard/capz-guard/internal/manifest"
 )
 
@@ -26,12 +29,12 @@ func TestDiffHidesSecrets(t *testing.T) {
 		"unreadable":        {object + "---\npassword: [hunter2\n", true},
 		"bootstrap token":   {"apiVersion: v1\nkind: K\ntoken: abcdef.hunter2hunter2hu\na: old\n", true},
 	} {
-		for _, encoding := range []manifest.Encoding{manifest.UTF8, manifest.UTF16BE} {
+		for _, encoding := range []encoding.Encoding{unicode.UTF8, unicode.UTF16(unicode.BigEndian, unicode.UseBOM)} {
 			after := strings.Replace(c.text, "old", "new,\n  b: 1", 1)
 			if !strings.Contains(c.text, "a: old}") {
 				after = strings.Replace(c.text, "old", "new", 1)
 			}
-			diff := must(Change{File: "f", Before: encoding.Encode([]byte(c.text)), After: encoding.Encode([]byte(after))}.Diff(manifest.Options{}))
+			diff := must(Change{File: "f", Before: must(encoding.NewEncoder().Bytes([]byte(c.text))), After: must(encoding.NewEncoder().Bytes([]byte(after)))}.Diff(manifest.Options{}))
 			if strings.Contains(diff, "hunter2") || !strings.Contains(diff, hidden) || strings.Contains(diff, "new") != c.visible {
 				t.Errorf("%s:\n%s", name, diff)
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/manifest"
+	"github.com/capz-guard/capz-guard/internal/manifest/edit"
 	"github.com/capz-guard/capz-guard/internal/report"
 )
 
@@ -51,7 +52,7 @@ func Run(ctx context.Context, e *engine.Engine, in check.Input, o Options) (*Out
 		r := f.round(result)
 		for i, file := range in.Files {
 			if editor := r.editors[file.Name]; editor != nil {
-				in.Files[i].Data = editor.Bytes()
+				in.Files[i] = file.WithText(editor.Bytes())
 			}
 		}
 		if len(r.changed) > 0 {
@@ -90,7 +91,7 @@ type attempt struct {
 // patch is a list of operations on an object, or a new object to go before it.
 type patch struct {
 	key, summary string
-	operations   []manifest.Operation
+	operations   []edit.Operation
 	insert       string
 	// done, if set, is called once the patch is in.
 	done func()
@@ -99,7 +100,7 @@ type patch struct {
 type round struct {
 	*fixer
 	result  *check.Result
-	editors map[string]*manifest.Editor
+	editors map[string]*edit.Editor
 	changed map[*check.Entry]bool
 	// grown holds the documents that got a new object before them, or among their items.
 	grown map[place]bool
@@ -117,7 +118,7 @@ var errIneffective = errors.New("its patch was applied, and the finding is still
 
 func (f *fixer) round(result *check.Result) *round {
 	r := &round{
-		fixer: f, result: result, editors: map[string]*manifest.Editor{},
+		fixer: f, result: result, editors: map[string]*edit.Editor{},
 		changed: map[*check.Entry]bool{}, grown: map[place]bool{}, added: map[graph.Key]string{},
 	}
 	findings := map[*check.Entry][]engine.Finding{}
@@ -175,7 +176,7 @@ func (r *round) apply(d *manifest.Document, p *patch) error {
 	}
 	editor := r.editors[d.File]
 	if editor == nil {
-		editor = manifest.NewEditor(d.Source, r.variables)
+		editor = edit.New(d.Source)
 	}
 	var err error
 	if p.insert == "" {
@@ -205,9 +206,9 @@ func rulePatch(entry *check.Entry, finding engine.Finding, siblings []engine.Fin
 		return nil, fmt.Errorf("%s is in no file", finding.Object.Key)
 	}
 	p := &patch{key: finding.Key, summary: finding.Path.String()}
-	for _, edit := range finding.Rewrite {
-		operation := manifest.Operation{Op: edit.Op, Path: edit.Path, From: edit.From, Value: edit.Value}
-		if _, seen := entry.Object.Get(fieldpath.FromPointer(edit.Path, entry.Object.Map())...); seen && edit.Op == "replace" {
+	for _, rewrite := range finding.Rewrite {
+		operation := edit.Operation{Op: rewrite.Op, Path: rewrite.Path, From: rewrite.From, Value: rewrite.Value}
+		if _, seen := entry.Object.Get(fieldpath.FromPointer(rewrite.Path, entry.Object.Map())...); seen && rewrite.Op == "replace" {
 			operation.Op = "set" // The rule may have seen a CRD default, which is not in the file.
 		}
 		p.operations = append(p.operations, operation)
@@ -215,7 +216,7 @@ func rulePatch(entry *check.Entry, finding engine.Finding, siblings []engine.Fin
 	agreed, conflicts := engine.Result{Findings: siblings}.Fills(entry.Object)
 	for _, fill := range finding.Fill {
 		if slices.ContainsFunc(agreed, func(other engine.Fill) bool { return slices.Equal(other.Path, fill.Path) }) {
-			p.operations = append(p.operations, manifest.Operation{Op: "set", Path: fill.Path.Pointer(), Value: fill.Value})
+			p.operations = append(p.operations, edit.Operation{Op: "set", Path: fill.Path.Pointer(), Value: fill.Value})
 		}
 	}
 	if len(p.operations) == 0 && len(conflicts) > 0 {

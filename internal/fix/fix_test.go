@@ -12,15 +12,18 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/capz-guard/capz-guard/internal/check"
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/manifest"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/settings"
+	"github.com/capz-guard/capz-guard/internal/source"
 )
 
-var builtin = sync.OnceValues(engine.Builtin)
+var builtin = sync.OnceValues(policy.Builtin)
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -31,13 +34,13 @@ func must[T any](value T, err error) T {
 
 const settingsHead = "apiVersion: capz-guard.dev/v1\nkind: Settings\n"
 
-func newEngine(custom ...*engine.Set) *engine.Engine {
+func newEngine(custom ...*policy.Set) *engine.Engine {
 	s := must(settings.Parse("settings.yaml", []byte(settingsHead)))
 	return must(engine.New(s, engine.Options{}, append(custom, must(builtin()))...))
 }
 
 func input(data []byte) check.Input {
-	return check.Input{Files: []check.File{{Name: "f.yaml", Data: data}}}
+	return check.Input{Files: []source.File{source.NewFile("f.yaml", data)}}
 }
 
 // mended returns the first file after a fix, and fails if a second fix would change it.
@@ -47,7 +50,7 @@ func mended(t *testing.T, e *engine.Engine, in check.Input, o Options) ([]byte, 
 	if len(outcome.Changes) == 0 {
 		return in.Files[0].Data, outcome
 	}
-	in.Files = []check.File{{Name: in.Files[0].Name, Data: outcome.Changes[0].After}}
+	in.Files = []source.File{source.NewFile(in.Files[0].Name, outcome.Changes[0].After)}
 	if again := must(Run(t.Context(), e, in, o)); len(again.Changes) > 0 {
 		t.Errorf("a second fix changes more:\n%s", must(again.Changes[0].Diff(in.Variables)))
 	}
@@ -72,7 +75,7 @@ func styles(data []byte) map[string][]byte {
 	list := map[string]any{"apiVersion": "v1", "kind": "List", "items": objects}
 	return map[string][]byte{
 		"as written": data, "four spaces": block.Bytes(), "flow": flow.Bytes(),
-		"PowerShell": manifest.UTF16LE.Encode(bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))),
+		"PowerShell": must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n")))),
 		"YAML list":  must(yaml.Marshal(list)), "JSON list": must(json.MarshalIndent(list, "", "\t")),
 	}
 }
@@ -132,8 +135,8 @@ func schemaErrors(data []byte) (messages []string) {
 // wantOtherLinesKept allows changes to the lines of a patched field and to the line of its parent, and a comma in JSON.
 func wantOtherLinesKept(t *testing.T, before, after []byte, findings []check.Finding) {
 	t.Helper()
-	old, oldEncoding := manifest.Decode(before)
-	text, encoding := manifest.Decode(after)
+	original := source.NewFile("", before)
+	old, text := original.Text, source.NewFile("", after).Text
 	lines := strings.SplitAfter(string(old), "\n")
 	depth := func(line int) int { return len(lines[line-1]) - len(strings.TrimLeft(lines[line-1], " \t")) }
 	free := map[int]bool{}
@@ -162,7 +165,7 @@ func wantOtherLinesKept(t *testing.T, before, after []byte, findings []check.Fin
 	for i, line := range lines {
 		if !free[i+1] {
 			found := slices.IndexFunc(rest, func(other string) bool { return bare(other) == bare(line) })
-			if found < 0 || encoding != oldEncoding {
+			if found < 0 || !bytes.Equal(original.WithText(text).Data, after) {
 				t.Fatalf("line %d or the encoding changed:\n%s", i+1, udiff.Unified("before", "after", string(old), string(text)))
 			}
 			rest = rest[found+1:]
@@ -171,8 +174,8 @@ func wantOtherLinesKept(t *testing.T, before, after []byte, findings []check.Fin
 }
 
 // customRule has one finding, with a rewrite, for each annotation of a Cluster that has the value "bad".
-func customRule(operation string) *engine.Set {
-	return must(engine.Compile(engine.Sources{"rule.rego": []byte(`# METADATA
+func customRule(operation string) *policy.Set {
+	return must(policy.Compile(policy.Sources{"rule.rego": []byte(`# METADATA
 # title: Test
 # custom:
 #   kinds: [Cluster]

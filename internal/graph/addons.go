@@ -4,43 +4,48 @@ import (
 	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/capz-guard/capz-guard/internal/addon"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
 
-func (a *addon) terms(o *Object, visit func(term)) {
+// addonKeys calls visit with each index entry that always leads to an add-on.
+func (o *Object) addonKeys(visit func(indexKey)) {
+	a := o.addon
 	if a == nil {
 		return
 	}
-	for _, cluster := range a.clusters {
-		visit(term{selectsByName, cluster})
+	for _, cluster := range a.Clusters {
+		visit(indexKey{selectsByName, clusterKey(cluster)})
 	}
-	for _, s := range a.selectors {
-		visit(termOf(addonIn, o.Namespace, ""))
-		if len(s.required()) == 0 {
-			visit(termOf(selectsAny, a.scope, ""))
+	for _, s := range a.Selectors {
+		visit(keyOf(addonIn, o.Namespace, ""))
+		if len(s.Required()) == 0 {
+			visit(keyOf(selectsAny, a.Scope, ""))
 		}
 		for _, r := range s {
-			visit(termOf(selectsKey, a.scope, r.Key))
-			if a.scope != "" && len(r.Values) > 0 {
-				visit(termOf(addonIn, "", r.Key+"="+r.Values[0]))
+			visit(keyOf(selectsKey, a.Scope, r.Key))
+			if a.Scope != "" && len(r.Values) > 0 {
+				visit(keyOf(addonIn, "", r.Key+"="+r.Values[0]))
 			}
 		}
 	}
 }
 
 // anchors returns, for each selector, the sets of index entries of which any one set may stand for it.
-func (a *addon) anchors() [][][]term {
+func (o *Object) anchors() [][][]indexKey {
+	a := o.addon
 	if a == nil {
 		return nil
 	}
-	var anchors [][][]term
-	for _, s := range a.selectors {
-		var choices [][]term
-		for _, labels := range s.required() {
-			var choice []term
+	var anchors [][][]indexKey
+	for _, s := range a.Selectors {
+		var choices [][]indexKey
+		for _, labels := range s.Required() {
+			var choice []indexKey
 			for _, label := range labels {
-				choice = append(choice, termOf(selectsLabel, a.scope, label))
+				choice = append(choice, keyOf(selectsLabel, a.Scope, label))
 			}
 			choices = append(choices, choice)
 		}
@@ -51,86 +56,73 @@ func (a *addon) anchors() [][][]term {
 	return anchors
 }
 
-func (a *addon) selects(cluster *Object) match {
-	if slices.Contains(a.clusters, cluster.Key) || slices.Contains(a.clusters, Key{Kind: schema.Cluster, Name: cluster.Name}) {
-		return isMatch
-	}
-	result := noMatch
-	if a.scope == "" || a.scope == cluster.Namespace {
-		for _, s := range a.selectors {
-			result = max(result, s.matches(cluster.labels))
-		}
-	}
-	return result
+func clusterKey(name types.NamespacedName) Key { return Key{schema.Cluster, name.Namespace, name.Name} }
+
+func (o *Object) selects(cluster *Object) addon.Match {
+	return o.addon.Selects(cluster.NamespacedName(), cluster.labels)
 }
 
-// Addons returns a digest of each add-on that selects the Cluster.
+// Addons returns input.addons: what each add-on that selects the Cluster installs.
 func (g *Graph) Addons(cluster *Object) *ast.Term {
 	var candidates []*Object
 	for _, scope := range []string{cluster.Namespace, ""} {
-		candidates = append(candidates, g.lookup(termOf(selectsAny, scope, ""), NoLimit)...)
-		candidates = append(candidates, g.lookup(term{selectsByName, Key{schema.Cluster, scope, cluster.Name}}, NoLimit)...)
+		candidates = append(candidates, g.lookup(keyOf(selectsAny, scope, ""), NoLimit)...)
+		candidates = append(candidates, g.lookup(indexKey{selectsByName, Key{schema.Cluster, scope, cluster.Name}}, NoLimit)...)
 		for key, value := range cluster.labels {
-			entry := termOf(selectsLabel, scope, key+"="+value)
+			entry := keyOf(selectsLabel, scope, key+"="+value)
 			if holdsVariable(value) {
-				entry = termOf(selectsKey, scope, key)
+				entry = keyOf(selectsKey, scope, key)
 			}
 			candidates = append(candidates, g.lookup(entry, NoLimit)...)
 		}
 	}
-	var digests []*ast.Term
+	var installs []*ast.Term
 	for _, o := range sortObjects(candidates) {
-		switch o.addon.selects(cluster) {
-		case isMatch:
-			digests = append(digests, g.digests(o)...)
-		case mayMatch:
-			digests = append(digests, digest{"unknown": true}.term(o))
-		case noMatch:
+		switch o.selects(cluster) {
+		case addon.Matches:
+			installs = append(installs, g.installs(o)...)
+		case addon.MayMatch:
+			installs = append(installs, o.addon.Unknown())
+		case addon.NoMatch:
 		}
 	}
-	return ast.ArrayTerm(digests...)
+	return ast.ArrayTerm(installs...)
 }
 
-// digests returns what an add-on installs. That of a ClusterResourceSet lies in its ConfigMaps.
-func (g *Graph) digests(o *Object) []*ast.Term {
+// installs returns what an add-on installs. That of a ClusterResourceSet lies in its ConfigMaps.
+func (g *Graph) installs(o *Object) []*ast.Term {
 	if o.Kind != schema.ClusterResourceSet {
-		return o.addon.digests
+		return o.addon.Installs
 	}
-	digests := slices.Clone(o.addon.digests)
+	installs := slices.Clone(o.addon.Installs)
 	for _, key := range o.Refs {
-		configMap := g.Get(key)
-		if configMap == nil {
-			digests = append(digests, digest{"unknown": true}.term(o))
-			continue
+		if configMap := g.Get(key); configMap != nil {
+			installs = append(installs, o.addon.Adopt(configMap.addon))
+		} else {
+			installs = append(installs, o.addon.Unknown())
 		}
-		content := configMap.addon.digests[0].Value.(ast.Object)
-		items := make([][2]*ast.Term, 0, content.Len())
-		content.Foreach(func(key, value *ast.Term) {
-			if key.Value == ast.String("source") {
-				value = o.addon.source
-			}
-			items = append(items, ast.Item(key, value))
-		})
-		digests = append(digests, ast.ObjectTerm(items...))
 	}
-	return digests
+	return installs
 }
 
 // selectedBy returns the Clusters that an add-on selects, up to about limit.
 func (g *Graph) selectedBy(o *Object, limit int) []*Object {
 	a := o.addon
-	candidates := g.appendFound(nil, a.clusters)
-	if a.scope == "" && len(a.selectors)+len(a.clusters) > len(candidates) {
+	var candidates []*Object
+	for _, name := range a.Clusters {
+		candidates = g.appendFound(candidates, []Key{clusterKey(name)})
+	}
+	if a.Scope == "" && len(a.Selectors)+len(a.Clusters) > len(candidates) {
 		candidates = slices.DeleteFunc(g.Objects(), func(c *Object) bool { return c.Kind != schema.Cluster })
 	}
-	for _, s := range a.selectors {
-		if required := s.required(); len(required) == 0 {
-			candidates = append(candidates, g.lookup(allOf(schema.Cluster, a.scope), limit)...)
+	for _, s := range a.Selectors {
+		if required := s.Required(); len(required) == 0 {
+			candidates = append(candidates, g.lookup(allOf(schema.Cluster, a.Scope), limit)...)
 		} else {
 			for _, label := range required[0] {
-				candidates = append(candidates, g.lookup(termOf(hasLabel, a.scope, label), limit)...)
+				candidates = append(candidates, g.lookup(keyOf(hasLabel, a.Scope, label), limit)...)
 			}
 		}
 	}
-	return slices.DeleteFunc(sortObjects(candidates), func(c *Object) bool { return a.selects(c) == noMatch })
+	return slices.DeleteFunc(sortObjects(candidates), func(c *Object) bool { return o.selects(c) == addon.NoMatch })
 }

@@ -86,11 +86,11 @@ func (g *Graph) context(o *Object, clusterName string) Context {
 		}
 		related = sortObjects(related)
 	default:
-		related = sortObjects(g.follow(append(slices.DeleteFunc(slices.Clone(referrers), isClone), o)))
+		related = sortObjects(g.follow(append(slices.DeleteFunc(slices.Clone(referrers), isFromTemplate), o)))
 	}
 	others := g.appendFound(referrers, o.Refs)
 	for _, name := range o.embedded {
-		others = append(others, g.lookup(termOf(embeds, o.Namespace, name), referrerLimit)...)
+		others = append(others, g.lookup(keyOf(embeds, o.Namespace, name), referrerLimit)...)
 	}
 	for _, other := range others {
 		if i, found := slices.BinarySearchFunc(related, other.Key, byKey); !found {
@@ -104,7 +104,7 @@ func (g *Graph) context(o *Object, clusterName string) Context {
 	return c
 }
 
-func isClone(o *Object) bool { return o.Clone }
+func isFromTemplate(o *Object) bool { return o.FromTemplate }
 
 // members is the objects of a cluster, as they were after so many changes to the graph and its parents.
 type members struct {
@@ -124,7 +124,7 @@ func (g *Graph) membersOf(cluster Key) []*Object {
 			return known.objects
 		}
 	}
-	objects := sortObjects(g.follow(slices.DeleteFunc(g.lookup(termOf(memberOf, cluster.Namespace, cluster.Name), NoLimit), isClone)))
+	objects := sortObjects(g.follow(slices.DeleteFunc(g.lookup(keyOf(memberOf, cluster.Namespace, cluster.Name), NoLimit), isFromTemplate)))
 	g.members[g.next.Add(1)%uint32(len(g.members))].Store(&members{cluster, changes, objects})
 	return objects
 }
@@ -237,5 +237,5 @@ func (g *Graph) Affected(o *Object, limit int) []*Object {
 			}
 		}
 	}
-	return slices.DeleteFunc(sortObjects(affected), func(a *Object) bool { return a.Key == o.Key || !a.Kind.Judged() || a.Clone })
+	return slices.DeleteFunc(sortObjects(affected), func(a *Object) bool { return a.Key == o.Key || !a.Kind.Judged() || a.FromTemplate })
 }

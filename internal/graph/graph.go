@@ -27,18 +27,18 @@ const (
 	kindIn                        // judged objects, by kind and namespace
 )
 
-// term is an entry of an index. An empty namespace stands for all of them.
-type term struct {
+// indexKey is an entry of an index. An empty namespace stands for all of them.
+type indexKey struct {
 	relation relation
 	key      Key
 }
 
-func termOf(r relation, namespace, name string) term {
-	return term{r, Key{Namespace: namespace, Name: name}}
+func keyOf(r relation, namespace, name string) indexKey {
+	return indexKey{r, Key{Namespace: namespace, Name: name}}
 }
 
-func allOf(kind *schema.Kind, namespace string) term {
-	return term{kindIn, Key{Kind: kind, Namespace: namespace}}
+func allOf(kind *schema.Kind, namespace string) indexKey {
+	return indexKey{kindIn, Key{Kind: kind, Namespace: namespace}}
 }
 
 // Graph is a set of objects. It is safe for concurrent use.
@@ -48,7 +48,7 @@ type Graph struct {
 
 	mu      sync.RWMutex
 	objects map[Key]*Object // in an overlay, nil marks a deletion
-	index   map[term][]*Object
+	index   map[indexKey][]*Object
 	// changes counts the writes, and members remembers the last few clusters that were gathered.
 	changes atomic.Uint64
 	members [4]atomic.Pointer[members]
@@ -57,7 +57,7 @@ type Graph struct {
 
 // New returns an empty graph.
 func New() *Graph {
-	return &Graph{objects: map[Key]*Object{}, index: map[term][]*Object{}}
+	return &Graph{objects: map[Key]*Object{}, index: map[indexKey][]*Object{}}
 }
 
 // Overlay returns a graph that shows g with the objects put in, and takes changes without passing them on.
@@ -83,10 +83,10 @@ func (g *Graph) Put(o *Object) *Object {
 	defer g.mu.Unlock()
 	old := g.unindex(o.Key)
 	g.objects[o.Key] = o
-	o.terms(func(t term) { g.insert(t, o) })
-	for _, choices := range o.addon.anchors() {
+	o.indexKeys(func(t indexKey) { g.insert(t, o) })
+	for _, choices := range o.anchors() {
 		// The rarest label of a selector stands for it, so that a fleet's add-ons do not pile up under a common one.
-		rarest := slices.MinFunc(choices, func(a, b []term) int { return len(g.index[a[0]]) - len(g.index[b[0]]) })
+		rarest := slices.MinFunc(choices, func(a, b []indexKey) int { return len(g.index[a[0]]) - len(g.index[b[0]]) })
 		for _, t := range rarest {
 			g.insert(t, o)
 		}
@@ -109,7 +109,7 @@ func (g *Graph) Delete(key Key) *Object {
 
 func byKey(o *Object, key Key) int { return o.Compare(key) }
 
-func (g *Graph) insert(t term, o *Object) {
+func (g *Graph) insert(t indexKey, o *Object) {
 	if i, found := slices.BinarySearchFunc(g.index[t], o.Key, byKey); !found {
 		g.index[t] = slices.Insert(g.index[t], i, o)
 	}
@@ -121,7 +121,7 @@ func (g *Graph) unindex(key Key) *Object {
 	if old == nil {
 		return nil
 	}
-	remove := func(t term) {
+	remove := func(t indexKey) {
 		switch i, found := slices.BinarySearchFunc(g.index[t], key, byKey); {
 		case found && len(g.index[t]) == 1:
 			delete(g.index, t)
@@ -129,8 +129,8 @@ func (g *Graph) unindex(key Key) *Object {
 			g.index[t] = slices.Delete(g.index[t], i, i+1)
 		}
 	}
-	old.terms(remove)
-	for _, choices := range old.addon.anchors() {
+	old.indexKeys(remove)
+	for _, choices := range old.anchors() {
 		for _, t := range slices.Concat(choices...) {
 			remove(t)
 		}
@@ -138,28 +138,28 @@ func (g *Graph) unindex(key Key) *Object {
 	return old
 }
 
-// terms calls visit with each index entry that always leads to the object.
-func (o *Object) terms(visit func(term)) {
+// indexKeys calls visit with each index entry that always leads to the object.
+func (o *Object) indexKeys(visit func(indexKey)) {
 	for _, ref := range o.Refs {
-		visit(term{refersTo, ref})
+		visit(indexKey{refersTo, ref})
 	}
 	if o.clusterName != "" {
-		visit(termOf(memberOf, o.Namespace, o.clusterName))
+		visit(keyOf(memberOf, o.Namespace, o.clusterName))
 	} else if o.clusterLabel != "" {
-		visit(termOf(memberOf, o.Namespace, o.clusterLabel))
+		visit(keyOf(memberOf, o.Namespace, o.clusterLabel))
 	}
 	for _, name := range o.embedded {
-		visit(termOf(embeds, o.Namespace, name))
+		visit(keyOf(embeds, o.Namespace, name))
 	}
 	if o.Kind.Judged() {
 		visit(allOf(o.Kind, o.Namespace))
 	}
 	if o.Kind == schema.Cluster {
 		for key, value := range o.labels {
-			visit(termOf(hasLabel, o.Namespace, key+"="+value))
+			visit(keyOf(hasLabel, o.Namespace, key+"="+value))
 		}
 	}
-	o.addon.terms(o, visit)
+	o.addonKeys(visit)
 }
 
 // Get returns the object with that key, or nil.
@@ -180,7 +180,7 @@ func (g *Graph) Get(key Key) *Object {
 const NoLimit = 1 << 30
 
 // lookup returns about limit objects of an index entry, at most, in the order of their keys.
-func (g *Graph) lookup(t term, limit int) []*Object {
+func (g *Graph) lookup(t indexKey, limit int) []*Object {
 	var inherited []*Object
 	if g.parent != nil {
 		inherited = g.parent.lookup(t, limit)
@@ -223,5 +223,5 @@ func sortObjects(objects []*Object) []*Object {
 
 // Referrers returns the objects that name the key, up to about limit of them.
 func (g *Graph) Referrers(key Key, limit int) []*Object {
-	return g.lookup(term{refersTo, key}, limit)
+	return g.lookup(indexKey{refersTo, key}, limit)
 }

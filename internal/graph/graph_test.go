@@ -9,7 +9,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/capz-guard/capz-guard/internal/addon"
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
 
@@ -138,7 +140,7 @@ func TestVariablesAreUnknownButNamesStillLink(t *testing.T) {
 	if value, found := o.Get("spec", "location"); !found || value != nil || !o.Unknown(fieldpath.Path{"spec", "location"}) {
 		t.Errorf("location is %v", value)
 	}
-	if o.Name != "${NAME}" || o.Refs[0].Name != "${ID}" || text(o.Unmasked(), "spec", "location") != "${LOCATION}" {
+	if o.Name != "${NAME}" || o.Refs[0].Name != "${ID}" || fieldpath.Text(o.Unmasked(), "spec", "location") != "${LOCATION}" {
 		t.Errorf("lost text: %v", o.Unmasked())
 	}
 }
@@ -152,23 +154,23 @@ func TestAddonIndexAgreesWithSelectors(t *testing.T) {
 	for range 500 {
 		expression := pick("", "{key: a, operator: In, values: [p, q]}", "{key: b, operator: NotIn, values: [p]}", "{key: b, operator: Exists}", "{key: a, operator: DoesNotExist}")
 		name := fmt.Sprint("n", random.IntN(20))
-		addon := object(t, "HelmChartProxy", name, "metadata: {namespace: "+pick("default", "other")+"}, spec: {chartName: "+name+
+		proxy := object(t, "HelmChartProxy", name, "metadata: {namespace: "+pick("default", "other")+"}, spec: {chartName: "+name+
 			", clusterSelector: {matchLabels: "+labels()+", matchExpressions: ["+expression+"]}}")
-		if g.Put(addon); random.IntN(4) == 0 {
-			g.Delete(addon.Key)
+		if g.Put(proxy); random.IntN(4) == 0 {
+			g.Delete(proxy.Key)
 		}
 		cluster := object(t, "Cluster", "c", "metadata: {labels: "+labels()+"}")
 		g.Put(cluster)
 		var want, got []string
 		for _, o := range g.Objects() {
-			if selects := o.addon != nil && o.addon.selects(cluster) == isMatch; selects != slices.Contains(g.Affected(o, NoLimit), cluster) {
+			if selects := o.addon != nil && o.selects(cluster) == addon.Matches; selects != slices.Contains(g.Affected(o, NoLimit), cluster) {
 				t.Fatalf("%s: selects is %v, and Affected disagrees", o.Key, selects)
 			} else if selects {
 				want = append(want, o.Name)
 			}
 		}
-		for _, d := range FromValue(g.Addons(cluster).Value).([]any) {
-			got = append(got, text(d, "chart"))
+		for _, d := range regovalue.ToGo(g.Addons(cluster).Value).([]any) {
+			got = append(got, fieldpath.Text(d, "chart"))
 		}
 		if !slices.Equal(got, want) {
 			t.Fatalf("add-ons %v, want %v", got, want)

@@ -7,6 +7,7 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
 
@@ -42,13 +43,13 @@ func shared(kind *schema.Kind) bool {
 }
 
 func (o *Object) readLinks(content map[string]any) {
-	spec := mapping(content, "spec")
+	spec := fieldpath.Map(content, "spec")
 	if o.Kind.Azure {
 		o.provider = providerAzure
 	}
 	if !shared(o.Kind) {
-		o.clusterName = text(spec, "clusterName")
-		o.clusterLabel = text(content, "metadata", "labels", clusterv1.ClusterNameLabel)
+		o.clusterName = fieldpath.Text(spec, "clusterName")
+		o.clusterLabel = fieldpath.Text(content, "metadata", "labels", clusterv1.ClusterNameLabel)
 	}
 	switch o.Kind {
 	case schema.Cluster:
@@ -58,23 +59,23 @@ func (o *Object) readLinks(content map[string]any) {
 			o.provider = providerAzure
 		}
 		topology := spec["topology"]
-		o.referTo(schema.ClusterClass, text(topology, "classNamespace"), text(topology, "class"))
-		o.referTo(schema.ClusterClass, text(topology, "classRef", "namespace"), text(topology, "classRef", "name"))
+		o.referTo(schema.ClusterClass, fieldpath.Text(topology, "classNamespace"), fieldpath.Text(topology, "class"))
+		o.referTo(schema.ClusterClass, fieldpath.Text(topology, "classRef", "namespace"), fieldpath.Text(topology, "classRef", "name"))
 	case schema.ClusterClass:
-		o.referToInfrastructure(at(spec, "infrastructure", "ref"))
-		o.referToInfrastructure(at(spec, "infrastructure", "templateRef"))
+		o.referToInfrastructure(fieldpath.At(spec, "infrastructure", "ref"))
+		o.referToInfrastructure(fieldpath.At(spec, "infrastructure", "templateRef"))
 		o.referToTemplates(spec["controlPlane"])
 		o.referToTemplates(spec["workers"])
 	case schema.MachineDeployment, schema.MachineSet, schema.MachinePool:
-		o.referToMachine(at(spec, "template", "spec"))
+		o.referToMachine(fieldpath.At(spec, "template", "spec"))
 	case schema.Machine:
 		o.referToMachine(spec)
 	case schema.AzureClusterIdentity:
-		o.referTo(schema.Secret, text(spec, "clientSecret", "namespace"), text(spec, "clientSecret", "name"))
+		o.referTo(schema.Secret, fieldpath.Text(spec, "clientSecret", "namespace"), fieldpath.Text(spec, "clientSecret", "name"))
 	case schema.ClusterResourceSet:
-		for _, resource := range list(spec, "resources") {
-			if text(resource, "kind") == schema.ConfigMap.Name {
-				o.referTo(schema.ConfigMap, "", text(resource, "name"))
+		for _, resource := range fieldpath.List(spec, "resources") {
+			if fieldpath.Text(resource, "kind") == schema.ConfigMap.Name {
+				o.referTo(schema.ConfigMap, "", fieldpath.Text(resource, "name"))
 			}
 		}
 	default:
@@ -86,36 +87,36 @@ func (o *Object) readLinks(content map[string]any) {
 
 // readProviderLinks covers control planes, bootstraps and CAPZ's kinds. No two of them give one field two meanings.
 func (o *Object) readProviderLinks(spec map[string]any) {
-	for _, holder := range []any{spec, spec["machineTemplate"], at(spec, "machineTemplate", "spec")} {
-		if key := o.referToInfrastructure(at(holder, "infrastructureRef")); key != nil {
+	for _, holder := range []any{spec, spec["machineTemplate"], fieldpath.At(spec, "machineTemplate", "spec")} {
+		if key := o.referToInfrastructure(fieldpath.At(holder, "infrastructureRef")); key != nil {
 			o.infrastructure = key
 		}
 	}
-	o.referTo(schema.AzureClusterIdentity, text(spec, "identityRef", "namespace"), text(spec, "identityRef", "name"))
-	for _, bootstrap := range []any{spec, spec["kubeadmConfigSpec"], at(spec, "template", "spec")} {
-		for _, file := range list(bootstrap, "files") {
-			o.referTo(schema.Secret, "", text(file, "contentFrom", "secret", "name"))
+	o.referTo(schema.AzureClusterIdentity, fieldpath.Text(spec, "identityRef", "namespace"), fieldpath.Text(spec, "identityRef", "name"))
+	for _, bootstrap := range []any{spec, spec["kubeadmConfigSpec"], fieldpath.At(spec, "template", "spec")} {
+		for _, file := range fieldpath.List(bootstrap, "files") {
+			o.referTo(schema.Secret, "", fieldpath.Text(file, "contentFrom", "secret", "name"))
 		}
 	}
-	for _, resource := range list(spec, "resources") {
-		o.referTo(schema.Secret, "", text(resource, "metadata", "annotations", asoCredentialAnnotation))
-		group, _, _ := strings.Cut(text(resource, "apiVersion"), "/")
-		if name := text(resource, "metadata", "name"); name != "" {
-			o.embedded = append(o.embedded, group+"/"+text(resource, "kind")+"/"+name)
+	for _, resource := range fieldpath.List(spec, "resources") {
+		o.referTo(schema.Secret, "", fieldpath.Text(resource, "metadata", "annotations", asoCredentialAnnotation))
+		group, _, _ := strings.Cut(fieldpath.Text(resource, "apiVersion"), "/")
+		if name := fieldpath.Text(resource, "metadata", "name"); name != "" {
+			o.embedded = append(o.embedded, group+"/"+fieldpath.Text(resource, "kind")+"/"+name)
 		}
 	}
 }
 
 func (o *Object) referToMachine(spec any) {
-	o.infrastructure = o.referToInfrastructure(at(spec, "infrastructureRef"))
-	o.bootstrap = o.refer(at(spec, "bootstrap", "configRef"))
+	o.infrastructure = o.referToInfrastructure(fieldpath.At(spec, "infrastructureRef"))
+	o.bootstrap = o.refer(fieldpath.At(spec, "bootstrap", "configRef"))
 }
 
 func (o *Object) referToInfrastructure(ref any) *Key {
 	key := o.refer(ref)
-	if kind := schema.Named(text(ref, "kind")); kind != nil && kind.Azure {
+	if kind := schema.Named(fieldpath.Text(ref, "kind")); kind != nil && kind.Azure {
 		o.provider = providerAzure
-	} else if text(ref, "kind") != "" {
+	} else if fieldpath.Text(ref, "kind") != "" {
 		o.provider = max(o.provider, providerOther)
 	}
 	return key
@@ -140,12 +141,14 @@ func (o *Object) referToTemplates(value any) {
 // refer records a reference that gives its group as apiVersion (v1beta1) or as apiGroup (v1beta2).
 // Cluster API resolves these in the referrer's namespace.
 func (o *Object) refer(ref any) *Key {
-	kind := schema.Named(text(ref, "kind"))
-	group, _, _ := strings.Cut(cmp.Or(text(ref, "apiGroup"), text(ref, "apiVersion")), "/")
-	if kind == nil || group != "" && group != kind.Group {
+	kind := schema.Named(fieldpath.Text(ref, "kind"))
+	if group, _, _ := strings.Cut(cmp.Or(fieldpath.Text(ref, "apiGroup"), fieldpath.Text(ref, "apiVersion")), "/"); group != "" {
+		kind = schema.InGroup(group, fieldpath.Text(ref, "kind"))
+	}
+	if kind == nil {
 		return nil
 	}
-	return o.referTo(kind, "", text(ref, "name"))
+	return o.referTo(kind, "", fieldpath.Text(ref, "name"))
 }
 
 func (o *Object) referTo(kind *schema.Kind, namespace, name string) *Key {

@@ -6,6 +6,8 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/capz-guard/capz-guard/internal/addon"
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 	"github.com/capz-guard/capz-guard/internal/schema"
 	"github.com/capz-guard/capz-guard/internal/suggest"
 )
@@ -22,7 +24,7 @@ func (g *Graph) NearMisses(o, cluster *Object) *ast.Term {
 	if cluster != nil {
 		misses = append(misses, g.nearAddons(cluster)...)
 	}
-	return ToTerm(misses)
+	return regovalue.ToTerm(misses)
 }
 
 // nearNames returns {kind, name, nearest} for each reference that leads nowhere, but close to an object of the namespace.
@@ -46,20 +48,20 @@ func (g *Graph) nearNames(o *Object) []any {
 // nearAddons returns add-ons that do not select the Cluster, but were perhaps meant to: each as
 // {addon, labels} from its own namespace, or as {addon, otherNamespace} where only the namespace is wrong.
 func (g *Graph) nearAddons(cluster *Object) []any {
-	candidates := g.lookup(termOf(addonIn, cluster.Namespace, ""), nearMissLimit)
+	candidates := g.lookup(keyOf(addonIn, cluster.Namespace, ""), nearMissLimit)
 	for _, key := range slices.Sorted(maps.Keys(cluster.labels)) {
-		candidates = append(candidates, g.lookup(termOf(selectsKey, cluster.Namespace, key), nearMissLimit)...)
-		candidates = append(candidates, g.lookup(termOf(addonIn, "", key+"="+cluster.labels[key]), nearMissLimit)...)
+		candidates = append(candidates, g.lookup(keyOf(selectsKey, cluster.Namespace, key), nearMissLimit)...)
+		candidates = append(candidates, g.lookup(keyOf(addonIn, "", key+"="+cluster.labels[key]), nearMissLimit)...)
 	}
 	var misses []any
 	for _, o := range sortObjects(candidates) {
-		if o.addon.selects(cluster) != noMatch {
+		if o.selects(cluster) != addon.NoMatch {
 			continue
 		}
-		for _, d := range g.digests(o) {
-			if s := o.addon.selectors[0]; o.Namespace == cluster.Namespace {
-				misses = append(misses, map[string]any{"addon": d, "labels": s.wanted()})
-			} else if s.matches(cluster.labels) == isMatch {
+		for _, d := range g.installs(o) {
+			if s := o.addon.Selectors[0]; o.Namespace == cluster.Namespace {
+				misses = append(misses, map[string]any{"addon": d, "labels": s.Wanted()})
+			} else if s.Match(cluster.labels) == addon.Matches {
 				misses = append(misses, map[string]any{"addon": d, "otherNamespace": true})
 			}
 		}

@@ -6,9 +6,12 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capz-guard/capz-guard/internal/addon"
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
 
@@ -22,18 +25,23 @@ type Key struct {
 // String returns Kind/name.
 func (k Key) String() string { return k.Kind.Name + "/" + k.Name }
 
+// NamespacedName returns the key without its kind.
+func (k Key) NamespacedName() types.NamespacedName {
+	return types.NamespacedName{Namespace: k.Namespace, Name: k.Name}
+}
+
 // Compare orders keys by namespace, kind and name.
 func (k Key) Compare(other Key) int {
 	if c := strings.Compare(k.Namespace, other.Namespace); c != 0 {
 		return c
 	}
 	if k.Kind != other.Kind {
-		return strings.Compare(k.Kind.Name, other.Kind.Name)
+		return strings.Compare(k.Kind.ID, other.Kind.ID)
 	}
 	return strings.Compare(k.Name, other.Name)
 }
 
-// Object is one version of one object, digested once. It never changes after NewObject returns.
+// Object is one version of one object, decoded once. It never changes after NewObject returns.
 type Object struct {
 	Key
 	APIVersion string
@@ -46,15 +54,15 @@ type Object struct {
 	SchemaErrors []schema.Error
 
 	Terminating bool
-	// Clone marks a MachineSet, Machine, AzureMachine or KubeadmConfig that a controller made from a template.
-	Clone bool
+	// FromTemplate marks a MachineSet, Machine, AzureMachine or KubeadmConfig that a controller made from a template.
+	FromTemplate bool
 	// Topology marks a Cluster that is built from a ClusterClass, and TopologyOwned what that built.
 	Topology, TopologyOwned bool
 
 	links
 	labels  map[string]string
 	unknown []masked
-	addon   *addon
+	addon   *addon.Addon
 	value   *ast.Term
 }
 
@@ -64,17 +72,19 @@ type Options struct {
 	Namespace string
 	// Validate checks the object against its CRD schema. A value of the wrong type becomes unknown.
 	Validate bool
+	// FromFile says that the object is in a file, which whoever reads its findings can read too, and may edit.
+	FromFile bool
 	// Template makes a value that holds a ${VARIABLE} unknown.
 	Template bool
 	// Rendered says that the object has its defaults already, and that its nulls are unknown values.
 	Rendered bool
 }
 
-// NewObject digests a decoded object, or returns nil for a kind that capz-guard ignores.
+// NewObject prepares an object for the graph and for rules, or returns nil for a kind that capz-guard ignores.
 // It changes content: pass a copy to keep the original.
 func NewObject(content map[string]any, options Options) *Object {
-	apiVersion := text(content, "apiVersion")
-	kind := schema.Lookup(apiVersion, text(content, "kind"))
+	apiVersion := fieldpath.Text(content, "apiVersion")
+	kind := schema.Lookup(apiVersion, fieldpath.Text(content, "kind"))
 	if kind == nil {
 		return nil
 	}
@@ -82,14 +92,14 @@ func NewObject(content map[string]any, options Options) *Object {
 	o.normalise(content, options)
 	o.readMetadata(content)
 	o.readLinks(content)
-	o.addon = readAddon(o, content)
-	o.value = ToTerm(trim(o, content))
+	o.addon = addon.Read(o.Kind, o.NamespacedName(), content, o.Unknown)
+	o.value = regovalue.ToTerm(trim(o, content))
 	return o
 }
 
 // normalise gives content the namespace and the defaults that an API server would, and nulls what is unknown.
 func (o *Object) normalise(content map[string]any, options Options) {
-	if o.Kind.Namespaced() && text(content, "metadata", "namespace") == "" {
+	if o.Kind.Namespaced() && fieldpath.Text(content, "metadata", "namespace") == "" {
 		fieldpath.Path{"metadata", "namespace"}.Set(content, cmp.Or(options.Namespace, corev1.NamespaceDefault))
 	}
 	version := o.APIVersion[strings.LastIndex(o.APIVersion, "/")+1:]
@@ -116,29 +126,29 @@ func (o *Object) normalise(content map[string]any, options Options) {
 }
 
 func (o *Object) readMetadata(content map[string]any) {
-	metadata := mapping(content, "metadata")
-	o.Name, o.UID = text(metadata, "name"), text(metadata, "uid")
+	metadata := fieldpath.Map(content, "metadata")
+	o.Name, o.UID = fieldpath.Text(metadata, "name"), fieldpath.Text(metadata, "uid")
 	if o.Name == "" {
-		o.Name = text(metadata, "generateName")
+		o.Name = fieldpath.Text(metadata, "generateName")
 	}
 	if o.Kind.Namespaced() {
-		o.Namespace = text(metadata, "namespace")
+		o.Namespace = fieldpath.Text(metadata, "namespace")
 	}
-	labels := mapping(metadata, "labels")
+	labels := fieldpath.Map(metadata, "labels")
 	if o.Kind == schema.Cluster || o.Kind == schema.Namespace {
-		o.labels = textMap(labels)
+		o.labels = fieldpath.TextMap(metadata, "labels")
 	}
-	o.Terminating = text(metadata, "deletionTimestamp") != ""
-	o.Topology = o.Kind == schema.Cluster && mapping(content, "spec", "topology") != nil
+	o.Terminating = fieldpath.Text(metadata, "deletionTimestamp") != ""
+	o.Topology = o.Kind == schema.Cluster && fieldpath.Map(content, "spec", "topology") != nil
 	_, o.TopologyOwned = labels[clusterv1.ClusterTopologyOwnedLabel]
 
-	cloned := text(metadata, "annotations", clusterv1.TemplateClonedFromNameAnnotation) != ""
-	for _, owner := range list(metadata, "ownerReferences") {
-		switch kind := text(owner, "kind"); o.Kind {
+	cloned := fieldpath.Text(metadata, "annotations", clusterv1.TemplateClonedFromNameAnnotation) != ""
+	for _, owner := range fieldpath.List(metadata, "ownerReferences") {
+		switch kind := fieldpath.Text(owner, "kind"); o.Kind {
 		case schema.Machine, schema.MachineSet:
-			o.Clone = o.Clone || at(owner, "controller") == true
+			o.FromTemplate = o.FromTemplate || fieldpath.At(owner, "controller") == true
 		case schema.AzureMachine, schema.KubeadmConfig:
-			o.Clone = o.Clone || cloned && kind != schema.Cluster.Name && kind != schema.MachinePool.Name
+			o.FromTemplate = o.FromTemplate || cloned && kind != schema.Cluster.Name && kind != schema.MachinePool.Name
 		}
 	}
 }
@@ -156,12 +166,12 @@ func trim(o *Object, content map[string]any) map[string]any {
 		}
 		return kept
 	}
-	metadata := mapping(content, "metadata")
+	metadata := fieldpath.Map(content, "metadata")
 	for _, field := range []string{"managedFields", "resourceVersion", "generation", "creationTimestamp", "uid"} {
 		delete(metadata, field)
 	}
-	delete(mapping(metadata, "annotations"), corev1.LastAppliedConfigAnnotation)
-	status := mapping(content, "status")
+	delete(fieldpath.Map(metadata, "annotations"), corev1.LastAppliedConfigAnnotation)
+	status := fieldpath.Map(content, "status")
 	for field, value := range status {
 		switch value.(type) {
 		case string, bool:
@@ -184,7 +194,7 @@ func stub(key Key, apiVersion string) map[string]any {
 func secretKeys(content map[string]any) map[string]any {
 	keys := map[string]any{}
 	for _, field := range []string{"data", "stringData"} {
-		for key, value := range mapping(content, field) {
+		for key, value := range fieldpath.Map(content, field) {
 			keys[key] = value != nil && value != ""
 		}
 	}
@@ -195,7 +205,7 @@ func secretKeys(content map[string]any) map[string]any {
 func MissingSecret(key Key) *Object {
 	content := stub(key, "v1")
 	content["missing"] = true
-	return &Object{Key: key, APIVersion: "v1", value: ToTerm(content)}
+	return &Object{Key: key, APIVersion: "v1", value: regovalue.ToTerm(content)}
 }
 
 // Term returns the object as rules see it. It is shared: do not change it.
@@ -203,7 +213,7 @@ func (o *Object) Term() *ast.Term { return o.value }
 
 // Map returns a copy of the object as rules see it.
 func (o *Object) Map() map[string]any {
-	content, _ := FromValue(o.value.Value).(map[string]any)
+	content, _ := regovalue.ToGo(o.value.Value).(map[string]any)
 	return content
 }
 
@@ -211,13 +221,13 @@ func (o *Object) Map() map[string]any {
 func (o *Object) Get(path ...any) (any, bool) {
 	ref := make(ast.Ref, len(path))
 	for i, segment := range path {
-		ref[i] = ToTerm(segment)
+		ref[i] = regovalue.ToTerm(segment)
 	}
 	value, err := o.value.Value.Find(ref)
 	if err != nil {
 		return nil, false
 	}
-	return FromValue(value), true
+	return regovalue.ToGo(value), true
 }
 
 // Labels returns the labels of a Cluster or a Namespace.
@@ -228,5 +238,5 @@ func (o *Object) Equal(other *Object) bool {
 	if o == nil || other == nil {
 		return o == other
 	}
-	return o.value.Equal(other.value) && o.addon.equal(other.addon)
+	return o.value.Equal(other.value) && o.addon.Equal(other.addon)
 }

@@ -9,22 +9,6 @@ import (
 
 func holdsVariable(s string) bool { return strings.Contains(s, "${") }
 
-// walk visits every scalar of a decoded document. The path is valid only during the call.
-func walk(value any, path fieldpath.Path, visit func(fieldpath.Path, any)) {
-	switch node := value.(type) {
-	case map[string]any:
-		for key, child := range node {
-			walk(child, append(path, key), visit)
-		}
-	case []any:
-		for i, child := range node {
-			walk(child, append(path, i), visit)
-		}
-	default:
-		visit(path, value)
-	}
-}
-
 // masked is a value that rules must not judge.
 type masked struct {
 	path  fieldpath.Path
@@ -38,7 +22,7 @@ func (o *Object) mask(content map[string]any, path fieldpath.Path) {
 }
 
 func (o *Object) maskNulls(content map[string]any) {
-	walk(content, nil, func(path fieldpath.Path, value any) {
+	fieldpath.Walk(content, func(path fieldpath.Path, value any) {
 		if value == nil {
 			o.mask(content, path)
 		}
@@ -48,7 +32,7 @@ func (o *Object) maskNulls(content map[string]any) {
 // maskVariables nulls the values that hold a variable. Names keep their text, since objects find each
 // other by it; so do scripts and files, of which most is known.
 func (o *Object) maskVariables(content map[string]any) {
-	walk(content, nil, func(path fieldpath.Path, value any) {
+	fieldpath.Walk(content, func(path fieldpath.Path, value any) {
 		s, _ := value.(string)
 		if !holdsVariable(s) || strings.Contains(s, "\n") || slices.ContainsFunc(path, isFreeText) {
 			return

@@ -15,7 +15,6 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/schema"
@@ -27,21 +26,6 @@ const (
 	// parallelReads bounds the requests that one snapshot or one fresh read has under way.
 	parallelReads = 8
 )
-
-// Config finds the API server as kubectl does: in the given file, else by $KUBECONFIG or ~/.kube/config,
-// else from inside a pod. Its clients are not throttled, since every reader here bounds itself.
-func Config(kubeconfig string) (*rest.Config, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, fmt.Errorf("found no cluster to connect to: pass --kubeconfig or set %s", clientcmd.RecommendedConfigPathEnvVar)
-	} else if err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
-	}
-	config.QPS = -1
-	return config, nil
-}
 
 // resource is a kind at the version that the API server prefers.
 type resource struct {
@@ -138,12 +122,12 @@ func (c *client) get(ctx context.Context, r resource, key graph.Key) (*graph.Obj
 	case err != nil:
 		return nil, fmt.Errorf("reading %s in namespace %q: %w", key, key.Namespace, err)
 	}
-	return digest(stored), nil
+	return decode(stored), nil
 }
 
-// digest returns nil for what a controller cloned from a template: a fleet has many, and no rule looks at them.
-func digest(stored *unstructured.Unstructured) *graph.Object {
-	if o := graph.NewObject(stored.Object, graph.Options{}); o != nil && !o.Clone {
+// decode returns nil for what a controller cloned from a template: a fleet has many, and no rule looks at them.
+func decode(stored *unstructured.Unstructured) *graph.Object {
+	if o := graph.NewObject(stored.Object, graph.Options{}); o != nil && !o.FromTemplate {
 		return o
 	}
 	return nil

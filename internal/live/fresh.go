@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
 
@@ -101,9 +102,9 @@ func surroundings(g *graph.Graph, objects []*graph.Object) []graph.Key {
 // addonConfigMaps returns the ConfigMaps of the ClusterResourceSets that select a Cluster.
 func addonConfigMaps(g *graph.Graph, cluster *graph.Object) []graph.Key {
 	var keys []graph.Key
-	digests, _ := g.Addons(cluster).Value.(*ast.Array)
-	digests.Foreach(func(digest *ast.Term) {
-		source, _ := graph.FromValue(digest.Get(ast.InternedTerm("source")).Value).(map[string]any)
+	installs, _ := g.Addons(cluster).Value.(*ast.Array)
+	installs.Foreach(func(entry *ast.Term) {
+		source, _ := regovalue.ToGo(entry.Get(ast.InternedTerm("source")).Value).(map[string]any)
 		if name, _ := source["name"].(string); source["kind"] == schema.ClusterResourceSet.Name {
 			keys = append(keys, refsOf(g, graph.Key{Kind: schema.ClusterResourceSet, Namespace: cluster.Namespace, Name: name})...)
 		}

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 
+	"k8s.io/client-go/tools/clientcmd"
+
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/live"
 	"github.com/capz-guard/capz-guard/internal/schema"
@@ -90,7 +92,7 @@ func await(t *testing.T, cache *live.Cache, ns *cluster.Namespace, phrases ...st
 // watch starts a cache, and returns when it has synced.
 func watch(t *testing.T, kubeconfig string, secrets bool, onChange func(old, current *graph.Object)) (cache *live.Cache, stop func()) {
 	t.Helper()
-	config, err := live.Config(kubeconfig)
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	must(t, err)
 	cache, err = live.NewCache(config, secrets)
 	must(t, err)
@@ -216,7 +218,7 @@ func testForbidden(t *testing.T, c *cluster.Cluster, ns *cluster.Namespace) {
 	_, err = cache.Fresh(t.Context(), cache.Graph().Get(key(ns, "Cluster", "shop")))
 	must(t, err)
 
-	config, err := live.Config(kubeconfig)
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	must(t, err)
 	g, skipped, err := live.Snapshot(t.Context(), config, live.SnapshotOptions{})
 	must(t, errors.Join(err, shows(g, ns, "Cluster/shop")))

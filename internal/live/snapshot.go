@@ -85,7 +85,7 @@ func (s *snapshot) listAll(ctx context.Context) error {
 		for _, namespace := range namespaces {
 			group.Go(func() error {
 				_, err := s.list(ctx, r, namespace, func(stored *unstructured.Unstructured) {
-					if o := digest(stored); o != nil {
+					if o := decode(stored); o != nil {
 						s.graph.Put(o)
 					}
 				})

@@ -157,7 +157,7 @@ func (w *watcher) Update(object any) error {
 	switch stored := object.(type) {
 	case *unstructured.Unstructured:
 		key, version := w.key(stored), stored.GetResourceVersion()
-		o := digest(stored)
+		o := decode(stored)
 		if w.cache.store(key, o); o == nil {
 			version = ""
 		}

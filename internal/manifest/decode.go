@@ -25,7 +25,7 @@ const (
 
 // decoder turns nodes into the values that the API server would get from kubectl.
 type decoder struct {
-	tree      *tree
+	tree      *Tree
 	templated bool
 	budget    int
 	depth     int
@@ -33,8 +33,8 @@ type decoder struct {
 	failed    bool
 }
 
-func newDecoder(t *tree, templated bool) *decoder {
-	return &decoder{tree: t, templated: templated, budget: freeValues + valuesPerByte*len(t.text)}
+func newDecoder(t *Tree, templated bool) *decoder {
+	return &decoder{tree: t, templated: templated, budget: freeValues + valuesPerByte*len(t.Text)}
 }
 
 // report records a problem once, however many aliases lead to it.

@@ -1,5 +1,5 @@
-// Package manifest reads Kubernetes objects from YAML and JSON as kubectl does, knows where each
-// field stands in its file, substitutes clusterctl's variables, and edits files in place.
+// Package manifest reads Kubernetes objects from YAML and JSON as kubectl and clusterctl do, and knows
+// where each field stands in its file.
 package manifest
 
 import (
@@ -27,7 +27,7 @@ type Document struct {
 	// Root is the object's place in that range: empty, or ("items", 3) for an item of a List.
 	Root fieldpath.Path
 
-	tree func() *tree
+	tree func() *Tree
 }
 
 // Error is a document, or a whole file, that could not be read. It never quotes a value.
@@ -57,21 +57,18 @@ type Options struct {
 	Template bool
 }
 
-// Parse reads every object of a file, in order. Good documents survive a broken sibling. A document
+// Parse reads every object of a file's text, in order. Good documents survive a broken sibling. A document
 // with a duplicate key is reported and also returned, with the last value, as kubectl reads it.
-func Parse(name string, data []byte, o Options) ([]*Document, []*Error) {
-	source, err := newSource(name, data)
-	if err != nil {
-		return nil, []*Error{err}
-	}
+func Parse(name string, text []byte, o Options) ([]*Document, []*Error) {
+	source := newSource(name, text)
 	parts, errs := source.split()
-	vars := newVariables(source.Text, o)
+	source.variables = newVariables(text, o)
 
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for _, p := range parts {
 		workers.Go(func() error {
-			p.read(vars)
+			p.read(source.variables)
 			return nil
 		})
 	}
@@ -117,11 +114,11 @@ func (p *part) read(vars *variables) {
 	for _, problem := range problems {
 		_ = p.fail(problem.offset, problem.message)
 	}
-	if t == nil || t.root == nil {
+	if t == nil || t.Root == nil {
 		return
 	}
 	d := newDecoder(t, vars != nil && vars.Template)
-	value := d.value(t.root)
+	value := d.value(t.Root)
 	for _, problem := range d.problems {
 		_ = p.fail(problem.offset, problem.message)
 	}
@@ -131,7 +128,7 @@ func (p *part) read(vars *variables) {
 
 	// Node trees are many times the size of their text, so Position parses again. The items of a
 	// List share one such parse, or the cost would grow with the square of its length.
-	reparse := func() *tree {
+	reparse := func() *Tree {
 		t, _ := parseTree(p.text(), p.json, vars)
 		return t
 	}
@@ -141,7 +138,7 @@ func (p *part) read(vars *variables) {
 	p.flatten(value, nil, t, reparse)
 }
 
-func (p *part) flatten(value any, root fieldpath.Path, t *tree, reparse func() *tree) {
+func (p *part) flatten(value any, root fieldpath.Path, t *Tree, reparse func() *Tree) {
 	object, _ := value.(map[string]any)
 	if items, isList := listItems(value); isList {
 		for i, item := range items {
@@ -206,8 +203,8 @@ func (d *Document) Position(p fieldpath.Path) (line, column int) {
 }
 
 // find returns the node that stands for the deepest part of p that exists: a key or a list item.
-func (t *tree) find(p fieldpath.Path) *yaml.Node {
-	found, node := t.root, t.root
+func (t *Tree) find(p fieldpath.Path) *yaml.Node {
+	found, node := t.Root, t.Root
 	for _, segment := range p {
 		if node.Kind == yaml.AliasNode {
 			node = node.Alias
@@ -215,7 +212,7 @@ func (t *tree) find(p fieldpath.Path) *yaml.Node {
 		var key, value *yaml.Node
 		switch segment := segment.(type) {
 		case string:
-			key, value = findKey(node, segment)
+			key, value = FindKey(node, segment)
 		case int:
 			if node.Kind == yaml.SequenceNode && segment >= 0 && segment < len(node.Content) {
 				key, value = node.Content[segment], node.Content[segment]
@@ -229,8 +226,8 @@ func (t *tree) find(p fieldpath.Path) *yaml.Node {
 	return found
 }
 
-// findKey returns the entry that gives a mapping its value for name, following merge keys.
-func findKey(mapping *yaml.Node, name string) (key, value *yaml.Node) {
+// FindKey returns the entry that gives a mapping its value for name, following merge keys.
+func FindKey(mapping *yaml.Node, name string) (key, value *yaml.Node) {
 	if mapping.Kind == yaml.AliasNode {
 		mapping = mapping.Alias
 	}
@@ -246,7 +243,7 @@ func findKey(mapping *yaml.Node, name string) (key, value *yaml.Node) {
 			continue
 		}
 		for _, merged := range mergeSources(value) {
-			if key, value := findKey(merged, name); key != nil {
+			if key, value := FindKey(merged, name); key != nil {
 				return key, value
 			}
 		}

@@ -56,9 +56,6 @@ func TestFormsAndPositions(t *testing.T) {
 		"plain":        {plain, "4:3"},
 		"separators":   {"---\n# only a comment\n--- # note\n" + plain + "---\n---\nnull\n---\n" + plain + "...\n", "7:3 15:3"},
 		"CRLF":         {strings.ReplaceAll(plain+"---\n", "\n", "\r\n") + plain, "4:3 9:3"},
-		"BOM":          {string(UTF8BOM) + "---\n" + plain, "5:3"},
-		"UTF-16LE":     {string(UTF16LE.Encode([]byte(plain))), "4:3"},
-		"UTF-16BE":     {string(UTF16BE.Encode([]byte(plain))), "4:3"},
 		"Latin-1":      {"# caf\xe9\n" + plain, "5:3"},
 		"U+2028":       {"a: \"x\u2028 y\"\n" + plain, "5:3"},
 		"flow":         {"{apiVersion: v1, kind: Thing, é: 1, spec: {v: 1}}", "1:44"},
@@ -79,9 +76,6 @@ func TestFormsAndPositions(t *testing.T) {
 				}
 				line, column := d.Position(fieldpath.Path{"spec", "v", "absent", 2})
 				got = append(got, fmt.Sprintf("%d:%d", line, column))
-				if again := d.Source.Encoding.Encode(d.Source.Text); string(again) != c.text {
-					t.Errorf("encoded again as %q", again)
-				}
 			}
 			if strings.Join(got, " ") != c.want {
 				t.Errorf("positions %v, want %s", got, c.want)
@@ -142,10 +136,9 @@ func TestBadInput(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(typeLines+"a: &a {b: [1, '${X:=y}']}\nc: {<<: *a}\n--- # x\n"), false)
 	f.Add([]byte(`{"apiVersion":"v1","kind":"List","items":[{"apiVersion":"v1","kind":"A","a":"${X}"}]} {}`), true)
-	f.Add(UTF16LE.Encode([]byte(typeLines+"a:\r\n\t- b")), true)
+	f.Add([]byte(typeLines+"a:\r\n\t- b"), true)
 	f.Fuzz(func(t *testing.T, data []byte, template bool) {
-		text, _ := Decode(data)
-		lines := strings.Count(string(text), "\n") + 1
+		lines := strings.Count(string(data), "\n") + 1
 		documents, errs := Parse("f", data, Options{Template: template})
 		for _, err := range errs {
 			if err.Line < 1 || err.Line > lines {

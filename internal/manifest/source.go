@@ -3,77 +3,22 @@ package manifest
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"sync"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 )
-
-// MaxFileSize is the size in bytes of the largest file that Parse reads.
-const MaxFileSize = 256 << 20
-
-// Encoding is how a file's text is stored. Its value is the byte order mark that starts the file.
-type Encoding string
-
-// The encodings that kubectl reads.
-const (
-	UTF8    Encoding = ""
-	UTF8BOM Encoding = "\xef\xbb\xbf"
-	UTF16LE Encoding = "\xff\xfe"
-	UTF16BE Encoding = "\xfe\xff"
-)
-
-// utf16 returns nil for UTF-8, whose bytes are kept as they are, valid or not.
-func (e Encoding) utf16() encoding.Encoding {
-	switch e {
-	case UTF16LE:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case UTF16BE:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	default:
-		return nil
-	}
-}
-
-// Decode returns the text of a file, without a byte order mark, and how it was stored.
-func Decode(data []byte) ([]byte, Encoding) {
-	for _, e := range []Encoding{UTF8BOM, UTF16LE, UTF16BE} {
-		if text, found := bytes.CutPrefix(data, []byte(e)); found {
-			if codec := e.utf16(); codec != nil {
-				text, _ = codec.NewDecoder().Bytes(text) // It replaces what is invalid, and cannot fail.
-			}
-			return text, e
-		}
-	}
-	return data, UTF8
-}
-
-// Encode undoes Decode.
-func (e Encoding) Encode(text []byte) []byte {
-	if codec := e.utf16(); codec != nil {
-		text, _ = codec.NewEncoder().Bytes(text) // It replaces what is invalid, and cannot fail.
-	}
-	return append([]byte(e), text...)
-}
 
 // Source is the text of one file, with its own line ends and with no variable substituted.
 type Source struct {
-	Name     string
-	Text     []byte
-	Encoding Encoding
+	Name string
+	Text []byte
 
+	variables  *variables
 	lineStarts func() []int
 }
 
-func newSource(name string, data []byte) (*Source, *Error) {
-	if len(data) > MaxFileSize {
-		return nil, &Error{File: name, Text: data, Message: fmt.Sprintf("the file is larger than the limit of %d MiB; split it", MaxFileSize>>20)}
-	}
-	s := &Source{Name: name}
-	s.Text, s.Encoding = Decode(data)
+func newSource(name string, text []byte) *Source {
+	s := &Source{Name: name, Text: text}
 	s.lineStarts = sync.OnceValue(func() []int {
 		starts := []int{0}
 		for line := range bytes.Lines(s.Text) {
@@ -81,13 +26,7 @@ func newSource(name string, data []byte) (*Source, *Error) {
 		}
 		return starts[:max(1, len(starts)-1)]
 	})
-	if bytes.IndexByte(s.Text[:min(len(s.Text), 4)], 0) >= 0 {
-		return nil, &Error{
-			File: name, Line: 1, Text: s.Text,
-			Message: "the file holds NUL bytes: it is binary, UTF-32, or UTF-16 without a byte order mark; save it as UTF-8",
-		}
-	}
-	return s, nil
+	return s
 }
 
 // Position returns the line and the column in characters, both counted from 1, of an offset into Text.
@@ -142,4 +81,15 @@ func (s *Source) splitJSON(start, end int) []*part {
 		start = end - len(text) + len(raw)
 		parts = append(parts, &part{source: s, start: start - len(raw), end: start, json: true})
 	}
+}
+
+// Reread parses other text for one of the file's documents, with the file's variables. It reports false for any error.
+func (s *Source) Reread(text []byte, isJSON bool) (t *Tree, value any, ok bool) {
+	t, problems := parseTree(text, isJSON, s.variables)
+	if len(problems) > 0 || t.Root == nil {
+		return nil, nil, false
+	}
+	d := newDecoder(t, s.variables != nil && s.variables.Template)
+	value = d.value(t.Root)
+	return t, value, len(d.problems) == 0
 }

@@ -23,38 +23,38 @@ type problem struct {
 	message string
 }
 
-// tree is one parsed document, with the way back from its nodes to the file.
-type tree struct {
-	root *yaml.Node // nil for an empty document
+// Tree is one parsed document, with the way back from its nodes to the file.
+type Tree struct {
+	Root *yaml.Node // nil for an empty document
 	expansion
-	json       bool // The Column of each node is then an offset into text.
+	JSON       bool // The Column of each node is then an offset into text.
 	lineStarts func() []int
 }
 
 // yamlBreak matches what the YAML parser counts as the end of a line, which is more than editors do.
 var yamlBreak = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
 
-func parseTree(text []byte, isJSON bool, vars *variables) (*tree, []problem) {
+func parseTree(text []byte, isJSON bool, vars *variables) (*Tree, []problem) {
 	expanded, problems := vars.expand(text)
 	if problems != nil {
 		return nil, problems
 	}
-	t := &tree{expansion: expanded}
+	t := &Tree{expansion: expanded}
 	t.lineStarts = sync.OnceValue(func() []int {
 		starts := []int{0}
-		for _, match := range yamlBreak.FindAllIndex(t.text, -1) {
+		for _, match := range yamlBreak.FindAllIndex(t.Text, -1) {
 			starts = append(starts, match[1])
 		}
 		return starts
 	})
-	if t.json = isJSON && json.Valid(t.text); t.json {
-		decoder := json.NewDecoder(bytes.NewReader(t.text))
+	if t.JSON = isJSON && json.Valid(t.Text); t.JSON {
+		decoder := json.NewDecoder(bytes.NewReader(t.Text))
 		decoder.UseNumber()
-		t.root = t.jsonNode(decoder)
+		t.Root = t.jsonNode(decoder)
 		return t, nil
 	}
 
-	text = bytesAsText(t.text)
+	text = bytesAsText(t.Text)
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var document yaml.Node
@@ -64,11 +64,11 @@ func parseTree(text []byte, isJSON bool, vars *variables) (*tree, []problem) {
 			return t, nil
 		case err != nil:
 			return nil, []problem{t.explain(err, text)}
-		case t.root != nil:
+		case t.Root != nil:
 			return nil, []problem{{t.offset(&document), `a second document starts here, which kubectl would drop: ` +
 				`it needs "---" on a line of its own, with LF or CRLF line ends`}}
 		}
-		t.root = document.Content[0]
+		t.Root = document.Content[0]
 	}
 }
 
@@ -81,9 +81,9 @@ func bytesAsText(data []byte) []byte {
 }
 
 // jsonNode reads valid JSON. The YAML parser cannot: it refuses surrogate pairs and long keys.
-func (t *tree) jsonNode(decoder *json.Decoder) *yaml.Node {
-	rest := bytes.TrimLeft(t.text[decoder.InputOffset():], " \t\r\n,:")
-	node := &yaml.Node{Kind: yaml.ScalarNode, Column: len(t.text) - len(rest)}
+func (t *Tree) jsonNode(decoder *json.Decoder) *yaml.Node {
+	rest := bytes.TrimLeft(t.Text[decoder.InputOffset():], " \t\r\n,:")
+	node := &yaml.Node{Kind: yaml.ScalarNode, Column: len(t.Text) - len(rest)}
 	token, _ := decoder.Token()
 	switch token := token.(type) {
 	case json.Delim:
@@ -104,19 +104,22 @@ func (t *tree) jsonNode(decoder *json.Decoder) *yaml.Node {
 }
 
 // offset returns where a node stands in the document, before substitution.
-func (t *tree) offset(node *yaml.Node) int {
-	if t.json {
-		return t.original(node.Column)
+func (t *Tree) offset(node *yaml.Node) int { return t.Original(t.Start(node)) }
+
+// Start returns where a node starts in Text, its anchor and tag included.
+func (t *Tree) Start(node *yaml.Node) int {
+	if t.JSON {
+		return node.Column
 	}
 	offset := t.lineStart(node.Line)
 	for range node.Column - 1 {
-		_, size := utf8.DecodeRune(t.text[offset:])
+		_, size := utf8.DecodeRune(t.Text[offset:])
 		offset += size
 	}
-	return t.original(offset)
+	return offset
 }
 
-func (t *tree) lineStart(line int) int {
+func (t *Tree) lineStart(line int) int {
 	starts := t.lineStarts()
 	return starts[min(max(line, 1), len(starts))-1]
 }
@@ -139,32 +142,32 @@ func splitYAMLError(err error) (line int, cause string) {
 }
 
 // explain turns the parser's error into one with the right line and a cause that a person can act on.
-func (t *tree) explain(err error, parsed []byte) problem {
+func (t *Tree) explain(err error, parsed []byte) problem {
 	at := func(offset int, message string) problem {
-		return problem{t.original(max(offset, 0)), "invalid YAML: " + message}
+		return problem{t.Original(max(offset, 0)), "invalid YAML: " + message}
 	}
 	line, cause := splitYAMLError(err)
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(t.text, &struct{}{})); ok && jsonStart.Match(t.text) {
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(t.Text, &struct{}{})); ok && jsonStart.Match(t.Text) {
 		cause = quotedCharacter.ReplaceAllString(syntax.Error(), "")
-		return problem{t.original(int(syntax.Offset) - 1), "invalid JSON: " + cause}
+		return problem{t.Original(int(syntax.Offset) - 1), "invalid JSON: " + cause}
 	}
 	if match := unknownAnchor.FindStringSubmatch(cause); match != nil {
 		// The name is not quoted: it may be a password that starts with "*".
-		return at(bytes.Index(t.text, []byte("*"+match[1])), `an alias names no anchor of this document; quote a value that starts with "*"`)
+		return at(bytes.Index(t.Text, []byte("*"+match[1])), `an alias names no anchor of this document; quote a value that starts with "*"`)
 	}
-	if i := bytes.IndexFunc(t.text, isControl); i >= 0 {
-		r, _ := utf8.DecodeRune(t.text[i:])
+	if i := bytes.IndexFunc(t.Text, isControl); i >= 0 {
+		r, _ := utf8.DecodeRune(t.Text[i:])
 		return at(i, fmt.Sprintf("the control character %U is not allowed", r))
 	}
-	if match := mergeConflict.FindIndex(t.text); match != nil {
+	if match := mergeConflict.FindIndex(t.Text); match != nil {
 		return at(match[0], "a Git merge conflict is not resolved")
 	}
-	if match := oddSpace.FindSubmatchIndex(t.text); match != nil {
-		r, _ := utf8.DecodeRune(t.text[match[2]:])
+	if match := oddSpace.FindSubmatchIndex(t.Text); match != nil {
+		r, _ := utf8.DecodeRune(t.Text[match[2]:])
 		return at(match[2], fmt.Sprintf("%s; this line has the invisible character %U, where YAML takes only plain spaces", cause, r))
 	}
 	if strings.HasPrefix(cause, "exceeded max depth") {
-		return problem{t.original(t.lineStart(line)), tooDeep}
+		return problem{t.Original(t.lineStart(line)), tooDeep}
 	}
 
 	// This parser names the line where the enclosing block starts. kubectl's names the line at fault,
@@ -180,9 +183,9 @@ func (t *tree) explain(err error, parsed []byte) problem {
 	}
 	offset := t.lineStart(line)
 	switch {
-	case tabIndent.Match(t.text[offset:]):
+	case tabIndent.Match(t.Text[offset:]):
 		cause = "the line is indented with a tab; use spaces"
-	case bytes.HasPrefix(t.text[offset:], []byte("```")):
+	case bytes.HasPrefix(t.Text[offset:], []byte("```")):
 		cause = "remove the Markdown code fence"
 	case strings.HasPrefix(cause, "found character that cannot start"):
 		cause += "; quote a value that starts with @, % or `"

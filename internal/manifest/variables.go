@@ -141,31 +141,31 @@ func (v *variables) evaluate(expression string, required map[string]bool) (r res
 
 // expansion is a document after substitution.
 type expansion struct {
-	text  []byte
-	spans []substitution
+	Text          []byte
+	Substitutions []Substitution
 }
 
-// substitution says that the range [from, to) of the file's text became [start, end).
-type substitution struct{ from, to, start, end int }
+// Substitution says that the range [From, To) of the file's text became [Start, End).
+type Substitution struct{ From, To, Start, End int }
 
-// original maps an offset back. Anything inside a substituted value stands where its variable does.
-func (e expansion) original(offset int) int {
-	i := sort.Search(len(e.spans), func(i int) bool { return e.spans[i].start > offset }) - 1
+// Original maps an offset back. Anything inside a substituted value stands where its variable does.
+func (e expansion) Original(offset int) int {
+	i := sort.Search(len(e.Substitutions), func(i int) bool { return e.Substitutions[i].Start > offset }) - 1
 	switch {
 	case i < 0:
 		return offset
-	case offset < e.spans[i].end:
-		return e.spans[i].from
+	case offset < e.Substitutions[i].End:
+		return e.Substitutions[i].From
 	default:
-		return e.spans[i].to + offset - e.spans[i].end
+		return e.Substitutions[i].To + offset - e.Substitutions[i].End
 	}
 }
 
 func (v *variables) expand(text []byte) (expansion, []problem) {
 	if v == nil {
-		return expansion{text: text}, nil
+		return expansion{Text: text}, nil
 	}
-	e := expansion{text: make([]byte, 0, len(text))}
+	e := expansion{Text: make([]byte, 0, len(text))}
 	var problems []problem
 	copied := 0
 	for from, to := range expressions(text) {
@@ -176,11 +176,11 @@ func (v *variables) expand(text []byte) (expansion, []problem) {
 		if r.problem != "" && !slices.ContainsFunc(problems, func(p problem) bool { return p.message == r.problem }) {
 			problems = append(problems, problem{from, r.problem})
 		}
-		e.text = append(e.text, text[copied:from]...)
-		e.spans = append(e.spans, substitution{from, to, len(e.text), len(e.text) + len(r.value)})
-		e.text = append(e.text, r.value...)
+		e.Text = append(e.Text, text[copied:from]...)
+		e.Substitutions = append(e.Substitutions, Substitution{from, to, len(e.Text), len(e.Text) + len(r.value)})
+		e.Text = append(e.Text, r.value...)
 		copied = to
 	}
-	e.text = append(e.text, text[copied:]...)
+	e.Text = append(e.Text, text[copied:]...)
 	return e, problems
 }

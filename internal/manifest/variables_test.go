@@ -62,8 +62,8 @@ func FuzzSubstitution(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		got, problems := newVariables([]byte(text), Options{Lookup: sampleVariable}).expand([]byte(text))
-		for offset := range len(got.text) + 1 {
-			if original := got.original(offset); original < 0 || original > len(text) {
+		for offset := range len(got.Text) + 1 {
+			if original := got.Original(offset); original < 0 || original > len(text) {
 				t.Fatalf("offset %d maps to %d", offset, original)
 			}
 		}
@@ -74,8 +74,8 @@ func FuzzSubstitution(f *testing.F) {
 			value, _ := sampleVariable(name)
 			return value
 		})
-		if err == nil && want != string(got.text) {
-			t.Errorf("got %q, want %q", got.text, want)
+		if err == nil && want != string(got.Text) {
+			t.Errorf("got %q, want %q", got.Text, want)
 		}
 	})
 }

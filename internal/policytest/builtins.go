@@ -10,6 +10,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 	"github.com/capz-guard/capz-guard/internal/settings"
 )
 
@@ -25,9 +26,9 @@ func inputBuiltin(name string, options graph.Options) *tester.Builtin {
 	signature := types.NewFunction(types.Args(types.A, types.NewArray(nil, types.A)), types.A)
 	build := func(call rego.BuiltinContext, object, others *ast.Term) (*ast.Term, error) {
 		g := graph.New()
-		manifests, _ := graph.FromValue(others.Value).([]any)
+		manifests, _ := regovalue.ToGo(others.Value).([]any)
 		var o *graph.Object
-		for _, manifest := range append(manifests, graph.FromValue(object.Value)) {
+		for _, manifest := range append(manifests, regovalue.ToGo(object.Value)) {
 			content, _ := manifest.(map[string]any)
 			if o = graph.NewObject(content, options); o != nil {
 				g.Put(o)

@@ -13,11 +13,13 @@ import (
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/manifest"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/settings"
+	"github.com/capz-guard/capz-guard/internal/source"
 )
 
 // examples judges the bad.yaml and good.yaml beside a rule, where they exist.
-func (s Suite) examples(ctx context.Context, set *engine.Set, rule *engine.Rule) []Outcome {
+func (s Suite) examples(ctx context.Context, set *policy.Set, rule *policy.Rule) []Outcome {
 	folder := path.Dir(rule.File)
 	if relative, err := filepath.Rel(s.Name, folder); err == nil && !s.Builtin {
 		folder = filepath.ToSlash(relative)
@@ -51,19 +53,19 @@ func (s Suite) examples(ctx context.Context, set *engine.Set, rule *engine.Rule)
 
 // judge returns a rule's findings on an example, as `check --complete` would. For a rule that runs
 // only on DELETE, the example's last object is the one deleted.
-func (s Suite) judge(ctx context.Context, set *engine.Set, rule *engine.Rule, folder, name string, data []byte) ([]engine.Finding, error) {
+func (s Suite) judge(ctx context.Context, set *policy.Set, rule *policy.Rule, folder, name string, data []byte) ([]engine.Finding, error) {
 	e, err := s.engine(set, folder)
 	if err != nil {
 		return nil, err
 	}
-	documents, problems := manifest.Parse(name, data, manifest.Options{})
+	documents, problems := manifest.Parse(name, source.NewFile(name, data).Text, manifest.Options{})
 	if len(problems) > 0 {
 		return nil, problems[0]
 	}
 	g := graph.New()
 	var objects []*graph.Object
 	for _, document := range documents {
-		if o := graph.NewObject(document.Object, graph.Options{Validate: true}); o != nil {
+		if o := graph.NewObject(document.Object, graph.Options{Validate: true, FromFile: true}); o != nil {
 			g.Put(o)
 			objects = append(objects, o)
 		}
@@ -74,8 +76,8 @@ func (s Suite) judge(ctx context.Context, set *engine.Set, rule *engine.Rule, fo
 	var findings []engine.Finding
 	for i, o := range objects {
 		result := e.Judge(ctx, g, o, engine.Complete)
-		if i == len(objects)-1 && slices.Equal(rule.Operations, []engine.Operation{engine.Delete}) {
-			result = e.Admit(ctx, g, engine.Request{Operation: engine.Delete, Old: o})
+		if i == len(objects)-1 && slices.Equal(rule.Operations, []policy.Operation{policy.Delete}) {
+			result = e.Admit(ctx, g, engine.Request{Operation: policy.Delete, Old: o})
 		}
 		if len(result.Errors) > 0 {
 			return nil, result.Errors[0]
@@ -86,7 +88,7 @@ func (s Suite) judge(ctx context.Context, set *engine.Set, rule *engine.Rule, fo
 }
 
 // engine applies the settings.yaml and facts.yaml of a rule's folder, where they exist.
-func (s Suite) engine(set *engine.Set, folder string) (*engine.Engine, error) {
+func (s Suite) engine(set *policy.Set, folder string) (*engine.Engine, error) {
 	configured := &settings.Settings{}
 	if data, err := fs.ReadFile(s.Files, path.Join(folder, "settings.yaml")); err == nil {
 		if configured, err = settings.Parse(path.Join(s.Name, folder, "settings.yaml"), data); err != nil {

@@ -17,7 +17,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/cover"
 	"github.com/open-policy-agent/opa/v1/tester"
 
-	"github.com/capz-guard/capz-guard/internal/engine"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/policies"
 )
 
@@ -43,7 +43,7 @@ type Outcome struct {
 
 // Report is the outcome of a suite.
 type Report struct {
-	Rules    []*engine.Rule
+	Rules    []*policy.Rule
 	Outcomes []Outcome
 	// Coverage is the share of lines that the Rego tests reach, in percent. Missed lists the others, by file.
 	Coverage float64
@@ -52,18 +52,18 @@ type Report struct {
 
 // Run compiles the folder and runs its tests. An error means that they could not run.
 func (s Suite) Run(ctx context.Context) (*Report, error) {
-	sources, err := engine.ReadSources(s.Files, s.Name)
+	sources, err := policy.ReadSources(s.Files, s.Name)
 	if err != nil {
 		return nil, err
 	}
 	tree, measured := s.Files, sources.WithoutTests()
-	var set *engine.Set
+	var set *policy.Set
 	if s.Builtin {
-		set, err = engine.CheckBuiltin(s.Files)
+		set, err = policy.CheckBuiltin(s.Files)
 	} else {
-		set, err = engine.Compile(sources)
+		set, err = policy.Compile(sources)
 		tree = policies.FS()
-		for name, text := range engine.Glob(tree, "lib/*.rego", "fixture/*.rego").WithoutTests() {
+		for name, text := range policy.Glob(tree, "lib/*.rego", "fixture/*.rego").WithoutTests() {
 			sources["capz-guard:"+name] = text
 		}
 	}
@@ -72,7 +72,7 @@ func (s Suite) Run(ctx context.Context) (*Report, error) {
 	}
 	if s.Only != nil {
 		maps.DeleteFunc(measured, func(name string, _ []byte) bool { return !s.Only.MatchString(name) })
-		maps.DeleteFunc(sources, func(name string, _ []byte) bool { return engine.IsTest(name) && !s.Only.MatchString(name) })
+		maps.DeleteFunc(sources, func(name string, _ []byte) bool { return policy.IsTest(name) && !s.Only.MatchString(name) })
 	}
 	report := &Report{Rules: set.Rules}
 	if err := report.runRego(ctx, tree, sources, measured); err != nil {
@@ -89,17 +89,17 @@ func (s Suite) Run(ctx context.Context) (*Report, error) {
 	return report, nil
 }
 
-func (r *Report) runRego(ctx context.Context, tree fs.FS, sources, measured engine.Sources) error {
+func (r *Report) runRego(ctx context.Context, tree fs.FS, sources, measured policy.Sources) error {
 	modules, err := sources.Parse()
 	if err != nil {
 		return err
 	}
-	store, err := engine.Facts(tree)
+	store, err := policy.Facts(tree)
 	if err != nil {
 		return err
 	}
 	builtins := inputBuiltins()
-	capabilities := *engine.Sandbox()
+	capabilities := *policy.Sandbox()
 	capabilities.Builtins = slices.Clone(capabilities.Builtins)
 	for _, builtin := range builtins {
 		capabilities.Builtins = append(capabilities.Builtins, builtin.Decl)
@@ -110,7 +110,7 @@ func (r *Report) runRego(ctx context.Context, tree fs.FS, sources, measured engi
 		SetModules(modules).SetStore(store).AddCustomBuiltins(builtins).SetTimeout(30*time.Second).
 		CapturePrintOutput(true).SetCoverageQueryTracer(coverage).RunTests(ctx, nil)
 	if err != nil {
-		return engine.Explain(err)
+		return policy.Explain(err)
 	}
 	for result := range results {
 		outcome := Outcome{Name: result.Name, File: result.Location.File, Line: result.Location.Row, Output: string(result.Output), Skipped: result.Skip}

@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/events"
 
-	"github.com/capz-guard/capz-guard/internal/engine"
+	"github.com/capz-guard/capz-guard/internal/policy"
 )
 
 const policySelector = "capz-guard.dev/policy=true"
@@ -55,7 +55,7 @@ func (l *Loader) pollConfigMaps() bool {
 			continue
 		}
 		s.configMap = configMap
-		if sources, err := readConfigMap(configMap); s.version.force(digestSources(sources, err)) {
+		if sources, err := readConfigMap(configMap); s.version.force(checksumOf(sources, err)) {
 			s.compile(sources, err)
 			changed = true
 		}
@@ -73,8 +73,8 @@ func (l *Loader) pollConfigMaps() bool {
 	return changed
 }
 
-func readConfigMap(configMap *corev1.ConfigMap) (engine.Sources, error) {
-	sources := engine.Sources{}
+func readConfigMap(configMap *corev1.ConfigMap) (policy.Sources, error) {
+	sources := policy.Sources{}
 	add := func(key string, text []byte) {
 		if path.Ext(key) == ".rego" {
 			sources[configMap.Name+"/"+key] = text

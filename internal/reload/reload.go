@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/capz-guard/capz-guard/internal/engine"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/settings"
 )
 
@@ -31,7 +32,7 @@ type Options struct {
 	Settings string
 	// Folders are read by ReadFolder.
 	Folders    []string
-	ReadFolder func(path string) (engine.Sources, error)
+	ReadFolder func(path string) (policy.Sources, error)
 	// ConfigMaps is nil where there is no cluster.
 	ConfigMaps *ConfigMaps
 	Engine     engine.Options
@@ -45,7 +46,7 @@ type Loader struct {
 	current atomic.Pointer[engine.Engine]
 	ready   atomic.Bool
 
-	builtin  *engine.Set
+	builtin  *policy.Set
 	settings *settings.Settings
 	file     settled
 	folders  []*source
@@ -71,14 +72,14 @@ func New(o Options) (*Loader, error) {
 		rules:      gauge("capz_guard_rules_loaded", "Rules in force, built-in and custom."),
 	}
 	var err error
-	if l.builtin, err = engine.Builtin(); err != nil {
+	if l.builtin, err = policy.Builtin(); err != nil {
 		return nil, err
 	}
-	sets := []*engine.Set{l.builtin}
+	sets := []*policy.Set{l.builtin}
 	for _, path := range o.Folders {
 		s := &source{name: path}
 		sources, err := o.ReadFolder(path)
-		s.version.force(digestSources(sources, err))
+		s.version.force(checksumOf(sources, err))
 		if s.compile(sources, err); s.broken != nil {
 			return nil, s.broken
 		}
@@ -88,7 +89,7 @@ func New(o Options) (*Loader, error) {
 		return nil, err
 	}
 	data, err := l.readSettings()
-	l.file.force(digestSources(engine.Sources{"": data}, err))
+	l.file.force(checksumOf(policy.Sources{"": data}, err))
 	if err == nil {
 		err = l.adopt(data)
 	}
@@ -143,7 +144,7 @@ func (l *Loader) Start(ctx context.Context) error {
 func (l *Loader) poll() {
 	changed := false
 	for _, s := range l.folders {
-		if sources, err := l.ReadFolder(s.name); s.version.changed(digestSources(sources, err)) {
+		if sources, err := l.ReadFolder(s.name); s.version.changed(checksumOf(sources, err)) {
 			s.compile(sources, err)
 			changed = true
 		}
@@ -173,7 +174,7 @@ func (l *Loader) readSettings() ([]byte, error) {
 
 func (l *Loader) pollSettings() (data []byte, adopted bool) {
 	data, err := l.readSettings()
-	if !l.file.changed(digestSources(engine.Sources{"": data}, err)) {
+	if !l.file.changed(checksumOf(policy.Sources{"": data}, err)) {
 		return nil, false
 	}
 	if err == nil && len(bytes.TrimSpace(data)) == 0 {
@@ -210,12 +211,12 @@ func (l *Loader) loaded(data []byte) {
 // of rule ids costs the one that has brought it about.
 func (l *Loader) assemble() {
 	sources := slices.Concat(l.folders, l.mapped)
-	sets := make([]*engine.Set, len(sources))
+	sets := make([]*policy.Set, len(sources))
 	build := func() (*engine.Engine, error) {
-		placed := slices.DeleteFunc(slices.Clone(sets), func(s *engine.Set) bool { return s == nil })
-		return engine.New(l.settings, l.Options.Engine, append([]*engine.Set{l.builtin}, placed...)...)
+		placed := slices.DeleteFunc(slices.Clone(sets), func(s *policy.Set) bool { return s == nil })
+		return engine.New(l.settings, l.Options.Engine, append([]*policy.Set{l.builtin}, placed...)...)
 	}
-	try := func(i int, set *engine.Set) error {
+	try := func(i int, set *policy.Set) error {
 		previous := sets[i]
 		sets[i] = set
 		_, err := build()

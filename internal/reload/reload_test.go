@@ -22,8 +22,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/events"
 
-	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/settings"
 	"github.com/capz-guard/capz-guard/webhooks"
 )
@@ -66,7 +66,7 @@ func start(t *testing.T, settingsText string) *fixture {
 	var err error
 	f.Loader, err = New(Options{
 		Settings: filepath.Join(f.dir, "settings.yaml"), Folders: []string{f.dir},
-		ReadFolder: func(path string) (engine.Sources, error) { return engine.ReadSources(os.DirFS(path), path) },
+		ReadFolder: func(path string) (policy.Sources, error) { return policy.ReadSources(os.DirFS(path), path) },
 		ConfigMaps: &ConfigMaps{store: cache.NewStore(cache.MetaNamespaceKeyFunc), informer: syncedInformer{}, events: f.recorder},
 	})
 	must(t, err)

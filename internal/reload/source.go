@@ -10,7 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/capz-guard/capz-guard/internal/engine"
+	"github.com/capz-guard/capz-guard/internal/policy"
 )
 
 // source is a folder or a ConfigMap: one set of rules.
@@ -19,23 +19,23 @@ type source struct {
 	configMap *corev1.ConfigMap // nil for a folder
 	version   settled
 	// latest is the newest version that compiled, and broken says why a still newer one did not.
-	latest *engine.Set
+	latest *policy.Set
 	broken error
 	// good is the last version that was in force, and serving tells that it still is.
-	good     *engine.Set
+	good     *policy.Set
 	serving  bool
 	reported string
 }
 
-func (s *source) compile(sources engine.Sources, err error) {
+func (s *source) compile(sources policy.Sources, err error) {
 	defer func() {
 		if failure := recover(); failure != nil { // else the same ConfigMap would stop every restart too
 			s.broken = fmt.Errorf("compiling %s: %v", s.name, failure)
 		}
 	}()
-	var set *engine.Set
+	var set *policy.Set
 	if err == nil {
-		set, err = engine.Compile(sources)
+		set, err = policy.Compile(sources)
 	}
 	if err == nil && len(set.Rules) == 0 {
 		err = errors.New(s.name + " defines no rule")
@@ -46,7 +46,7 @@ func (s *source) compile(sources engine.Sources, err error) {
 }
 
 // report records what has become of a source, and says so once for each version and outcome.
-func (l *Loader) report(s *source, inForce *engine.Set, problem error) {
+func (l *Loader) report(s *source, inForce *policy.Set, problem error) {
 	var ids []string
 	if s.serving = inForce != nil; s.serving {
 		s.good = inForce
@@ -77,30 +77,30 @@ func (l *Loader) report(s *source, inForce *engine.Set, problem error) {
 	}
 }
 
-type digest [sha256.Size]byte
+type checksum [sha256.Size]byte
 
-// digestSources stands for some files, or for the failure to read them.
-func digestSources(sources engine.Sources, err error) digest {
+// checksumOf stands for some files, or for the failure to read them.
+func checksumOf(sources policy.Sources, err error) checksum {
 	hash := sha256.New()
 	_, _ = fmt.Fprintln(hash, err)
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
 		_, _ = fmt.Fprintf(hash, "%q %d %s", name, len(sources[name]), sources[name])
 	}
-	return digest(hash.Sum(nil))
+	return checksum(hash.Sum(nil))
 }
 
 // settled follows content that is read again and again.
-type settled struct{ taken, seen digest }
+type settled struct{ taken, seen checksum }
 
 // changed reports whether the content is new, and the same as at the read before.
-func (s *settled) changed(d digest) bool {
+func (s *settled) changed(d checksum) bool {
 	again := s.seen == d
 	s.seen = d
 	return again && s.force(d)
 }
 
 // force takes the content at once, and reports whether it is new.
-func (s *settled) force(d digest) bool {
+func (s *settled) force(d checksum) bool {
 	differs := s.taken != d
 	s.taken, s.seen = d, d
 	return differs

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -36,7 +37,8 @@ var crds = func() map[string]map[string]func() *crd {
 	index := map[string]map[string]func() *crd{}
 	names, _ := fs.Glob(crdFiles, "crds/*.json") // The pattern is well formed.
 	for _, name := range names {
-		kind, version, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(name, "crds/"), ".json"), ".")
+		base := strings.TrimSuffix(path.Base(name), ".json")
+		kind, version := strings.TrimSuffix(base, path.Ext(base)), path.Ext(base)[1:]
 		if index[kind] == nil {
 			index[kind] = map[string]func() *crd{}
 		}
@@ -88,7 +90,7 @@ func onlyDefaults(s *structural.Structural) *structural.Structural {
 
 // Versions returns the served versions, the preferred one first. It is nil for a kind without a CRD schema.
 func (k *Kind) Versions() []string {
-	return slices.SortedFunc(maps.Keys(crds[k.Name]), func(a, b string) int {
+	return slices.SortedFunc(maps.Keys(crds[k.ID]), func(a, b string) int {
 		return kubeversion.CompareKubeAwareVersionStrings(b, a)
 	})
 }
@@ -101,7 +103,7 @@ func (k *Kind) Default(version string, obj map[string]any) {
 
 // ApplyDefaults applies the CRD defaults and keeps nulls, for an object in which they stand for unknown values.
 func (k *Kind) ApplyDefaults(version string, obj map[string]any) {
-	if load := crds[k.Name][version]; load != nil {
+	if load := crds[k.ID][version]; load != nil {
 		defaulting.Default(obj, load().defaults)
 	}
 }
@@ -123,14 +125,17 @@ func pruneNulls(value any) {
 	}
 }
 
-// JSONSchema describes every served version at once, for OPA's type checker. It is nil for a kind without a CRD schema.
-func (k *Kind) JSONSchema() map[string]any {
+// JSONSchema describes every served version of the kinds at once, for OPA's type checker. It accepts anything
+// where one of them has no CRD schema.
+func JSONSchema(kinds ...*Kind) map[string]any {
 	var versions []*structural.Structural
-	for _, load := range crds[k.Name] {
-		versions = append(versions, load().whole)
-	}
-	if versions == nil {
-		return nil
+	for _, k := range kinds {
+		if crds[k.ID] == nil {
+			return map[string]any{}
+		}
+		for _, load := range crds[k.ID] {
+			versions = append(versions, load().whole)
+		}
 	}
 	return union(versions)
 }
@@ -154,7 +159,7 @@ func union(versions []*structural.Structural) map[string]any {
 	if len(items) > 0 {
 		out["items"] = union(items)
 	}
-	if len(fields) > 0 {
+	if len(fields) > 0 && !slices.ContainsFunc(versions, func(s *structural.Structural) bool { return s.AdditionalProperties != nil }) {
 		properties := map[string]any{}
 		for name, children := range fields {
 			properties[name] = union(children)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	k8sschema "k8s.io/apimachinery/pkg/runtime/schema"
 	infrav1 "sigs.k8s.io/cluster-api-provider-azure/api/v1beta1"
 	infraexpv1 "sigs.k8s.io/cluster-api-provider-azure/exp/api/v1beta1"
 	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
@@ -31,8 +33,10 @@ const (
 	Referenced
 )
 
-// Kind is one resource type. Names are unique across the list.
+// Kind is one resource type.
 type Kind struct {
+	// ID is what rules call the kind: its name, or Name.group where an earlier kind of the list has that name.
+	ID       string
 	Group    string
 	Name     string
 	Resource string
@@ -43,26 +47,18 @@ type Kind struct {
 	index int
 }
 
-// Index returns the kind's place in the list, for sets of kinds that are kept as bits.
-func (k *Kind) Index() int { return k.index }
-
 // Judged reports whether rules may name the kind.
 func (k *Kind) Judged() bool { return k.Use <= Checked }
 
-// Template reports whether objects of the kind are stamped out by a controller.
+// ClusterAPI reports whether the kind belongs to Cluster API or to one of its providers.
+func (k *Kind) ClusterAPI() bool { return strings.HasSuffix(k.Group, core) }
+
+// Template reports whether objects of the kind are copied by a controller.
 func (k *Kind) Template() bool { return strings.HasSuffix(k.Name, "Template") }
 
 func named(group, name string, use Use) *Kind {
-	resource := strings.ToLower(name)
-	switch {
-	case strings.HasSuffix(resource, "y"):
-		resource = strings.TrimSuffix(resource, "y") + "ies"
-	case strings.HasSuffix(resource, "s"):
-		resource += "es"
-	default:
-		resource += "s"
-	}
-	return &Kind{Group: group, Name: name, Resource: resource, Use: use, Azure: group == infrav1.GroupVersion.Group}
+	plural, _ := meta.UnsafeGuessKindToResource(k8sschema.GroupVersionKind{Group: group, Kind: name})
+	return &Kind{Group: group, Name: name, Resource: plural.Resource, Use: use, Azure: group == infrav1.GroupVersion.Group}
 }
 
 func typed[T interface{}](group string, use Use) *Kind {
@@ -102,7 +98,7 @@ var (
 	Secret                = typed[corev1.Secret](corev1.GroupName, Referenced)
 )
 
-var kinds = []*Kind{
+var kinds = [...]*Kind{
 	Cluster, ClusterClass, MachineDeployment, MachineSet, MachinePool, Machine,
 	typed[clusterv1.MachineHealthCheck](core, Checked),
 
@@ -138,19 +134,29 @@ var kinds = []*Kind{
 	Namespace, ConfigMap, Secret,
 }
 
-var byName = func() map[string]*Kind {
-	m := make(map[string]*Kind, len(kinds))
-	for i, k := range kinds {
-		k.index, m[k.Name] = i, k
+var byID, byGroup = indexKinds(kinds[:])
+
+func indexKinds(list []*Kind) (map[string]*Kind, map[k8sschema.GroupKind]*Kind) {
+	ids, groups := map[string]*Kind{}, map[k8sschema.GroupKind]*Kind{}
+	for i, k := range list {
+		name := k8sschema.GroupKind{Group: k.Group, Kind: k.Name}
+		k.index, k.ID = i, k.Name
+		if ids[k.ID] != nil {
+			k.ID = name.String()
+		}
+		ids[k.ID], groups[name] = k, k
 	}
-	return m
-}()
+	return ids, groups
+}
 
 // Kinds returns the whole list.
-func Kinds() []*Kind { return slices.Clone(kinds) }
+func Kinds() []*Kind { return slices.Clone(kinds[:]) }
 
-// Named returns the kind of that name, or nil.
-func Named(name string) *Kind { return byName[name] }
+// Named returns the kind with that ID, or nil.
+func Named(id string) *Kind { return byID[id] }
+
+// InGroup returns the kind of that name in an API group, or nil.
+func InGroup(group, name string) *Kind { return byGroup[k8sschema.GroupKind{Group: group, Kind: name}] }
 
 // Lookup returns the kind of an object, or nil for one that capz-guard ignores.
 func Lookup(apiVersion, name string) *Kind {
@@ -158,10 +164,7 @@ func Lookup(apiVersion, name string) *Kind {
 	if !grouped {
 		group = ""
 	}
-	if k := byName[name]; k != nil && k.Group == group {
-		return k
-	}
-	return nil
+	return InGroup(group, name)
 }
 
 // Namespaced reports whether objects of the kind live in a namespace.

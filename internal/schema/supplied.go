@@ -40,7 +40,7 @@ func (k *Kind) missing(path fieldpath.Path, s *structural.Structural) []Error {
 			keys.WriteString("." + key)
 		}
 	}
-	supplied, hasWebhook := mutated[k.Name]
+	supplied, hasWebhook := mutated[k.ID]
 	if supplied != nil && supplied.MatchString(keys.String()) {
 		return nil
 	}
@@ -61,7 +61,7 @@ func acceptsZero(s *structural.Structural) bool {
 func (k *Kind) defaultsEmpty(path fieldpath.Path, root *structural.Structural) bool {
 	key, isKey := path[len(path)-1].(string)
 	s := schemaAt(root, path)
-	if _, hasWebhook := mutated[k.Name]; !hasWebhook || !isKey || s.Type != "string" {
+	if _, hasWebhook := mutated[k.ID]; !hasWebhook || !isKey || s.Type != "string" {
 		return false
 	}
 	parent := schemaAt(root, path[:len(path)-1]).ValueValidation

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
+	"github.com/capz-guard/capz-guard/internal/suggest"
 )
 
 // unknownFields lists what the API server would prune, and so refuses under kubectl's strict validation.
@@ -39,7 +39,7 @@ func unknownFields(root, s *structural.Structural, value any, path fieldpath.Pat
 
 // suggestField looks for a close spelling beside the field, then for the same field at the nearest other level.
 func suggestField(root, parent *structural.Structural, path fieldpath.Path, key string) string {
-	if near := closest(key, slices.Sorted(maps.Keys(parent.Properties))); near != "" {
+	if near := suggest.Nearest(key, slices.Sorted(maps.Keys(parent.Properties))); near != "" {
 		return fmt.Sprintf("did you mean %s?", near)
 	}
 	for depth := len(path); depth >= 0; depth-- {
@@ -70,18 +70,4 @@ func findField(s *structural.Structural, key string) fieldpath.Path {
 		level = next
 	}
 	return nil
-}
-
-// closest returns the candidate that the word most likely misspells, or "".
-func closest(word string, candidates []string) string {
-	best, limit := "", min(len(word)/3, 3)+1
-	for _, candidate := range candidates {
-		if len(word) > len(candidate)+limit {
-			continue
-		}
-		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); distance < limit {
-			best, limit = candidate, distance
-		}
-	}
-	return best
 }

@@ -15,6 +15,7 @@ import (
 	openapierrors "k8s.io/kube-openapi/pkg/validation/errors"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
+	"github.com/capz-guard/capz-guard/internal/suggest"
 )
 
 // The types of Error.
@@ -39,7 +40,7 @@ type Error struct {
 
 // Validate checks a defaulted object against its CRD, CEL rules apart. A null is an unknown value, and passes.
 func (k *Kind) Validate(version string, obj map[string]any) []Error {
-	load := crds[k.Name][version]
+	load := crds[k.ID][version]
 	if load == nil {
 		return k.unserved(version)
 	}
@@ -94,7 +95,7 @@ func (k *Kind) explain(failure *openapierrors.Validation, root *structural.Struc
 			allowed[i] = fmt.Sprint(v)
 		}
 		suggestion := "use one of those values"
-		if near := closest(fmt.Sprint(value), allowed); near != "" {
+		if near := suggest.Nearest(fmt.Sprint(value), allowed); near != "" {
 			suggestion = fmt.Sprintf("did you mean %q?", near)
 		}
 		return problem(path, Enum, fmt.Sprintf("is %s, and must be one of %s", describe(value), strings.Join(allowed, ", ")), suggestion)

@@ -104,7 +104,7 @@ func TestDefault(t *testing.T) {
 
 func TestEveryAdmittedKindHasASchema(t *testing.T) {
 	for _, k := range Kinds() {
-		if k.Use == Admitted && (!slices.Contains(k.Versions(), "v1beta1") || k.JSONSchema()["properties"] == nil) {
+		if k.Use == Admitted && (!slices.Contains(k.Versions(), "v1beta1") || JSONSchema(k)["properties"] == nil) {
 			t.Errorf("%s has no schema", k.Name)
 		}
 	}

@@ -144,7 +144,7 @@ func (s *Settings) validate() error {
 		require(len(n.Names) > 0 || n.Selector != nil, "needs names or a selector", "namespaces", i)
 	}
 	for i, e := range s.Exceptions {
-		require(e.Rule != "", "needs a rule", "exceptions", i)
+		require(e.Rule.text != "", "needs a rule", "exceptions", i)
 		require(strings.TrimSpace(e.Reason) != "", "needs a reason", "exceptions", i)
 	}
 	s.EachRule(func(path fieldpath.Path, _ string, rule Rule) {

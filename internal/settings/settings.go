@@ -4,7 +4,6 @@ package settings
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -37,7 +36,7 @@ type Settings struct {
 	Rules        map[string]Rule `yaml:"rules"`
 	Namespaces   []Namespace     `yaml:"namespaces"`
 	Exceptions   []Exception     `yaml:"exceptions"`
-	TrustedUsers []string        `yaml:"trustedUsers"`
+	TrustedUsers []Pattern       `yaml:"trustedUsers"`
 	// RuleTimeout is the deadline of one rule on one object.
 	RuleTimeout time.Duration `yaml:"ruleTimeout"`
 	Azure       Azure         `yaml:"azure"`
@@ -57,7 +56,7 @@ type Params map[string]any
 
 // Namespace overrides the top of the file for the namespaces that it names or selects.
 type Namespace struct {
-	Names    []string        `yaml:"names"`
+	Names    []Pattern       `yaml:"names"`
 	Selector *Selector       `yaml:"selector"`
 	Mode     Mode            `yaml:"mode"`
 	Rules    map[string]Rule `yaml:"rules"`
@@ -65,12 +64,12 @@ type Namespace struct {
 
 // Exception lets objects break a rule. Empty fields match everything, and `*` any run of characters.
 type Exception struct {
-	Rule      string `yaml:"rule"`
-	Namespace string `yaml:"namespace"`
-	Kind      string `yaml:"kind"`
-	Name      string `yaml:"name"`
-	Reason    string `yaml:"reason"`
-	Expires   Expiry `yaml:"expires"`
+	Rule      Pattern `yaml:"rule"`
+	Namespace Pattern `yaml:"namespace"`
+	Kind      Pattern `yaml:"kind"`
+	Name      Pattern `yaml:"name"`
+	Reason    string  `yaml:"reason"`
+	Expires   Expiry  `yaml:"expires"`
 }
 
 // Azure limits the lookups of --azure.
@@ -91,7 +90,7 @@ type Scope struct {
 func (s *Settings) In(namespace string, namespaceLabels map[string]string) Scope {
 	scope := Scope{Mode: s.Mode, layers: []map[string]Rule{s.Rules}}
 	for _, n := range s.Namespaces {
-		named := slices.ContainsFunc(n.Names, func(pattern string) bool { return Match(pattern, namespace) })
+		named := slices.ContainsFunc(n.Names, func(pattern Pattern) bool { return pattern.Match(namespace) })
 		if named || n.Selector != nil && namespaceLabels != nil && n.Selector.Matches(labels.Set(namespaceLabels)) {
 			scope.layers = append(scope.layers, n.Rules)
 			if n.Mode != "" {
@@ -125,9 +124,9 @@ func (s Scope) Rule(id string) Rule {
 
 // Exception returns the exception that lets an object break a rule at that time, or nil.
 func (s *Settings) Exception(rule, kind, namespace, name string, now time.Time) *Exception {
-	matches := func(pattern, value string) bool { return pattern == "" || Match(pattern, value) }
+	matches := func(pattern Pattern, value string) bool { return pattern.text == "" || pattern.Match(value) }
 	for i, e := range s.Exceptions {
-		if Match(e.Rule, rule) && matches(e.Kind, kind) && matches(e.Namespace, namespace) && matches(e.Name, name) &&
+		if e.Rule.Match(rule) && matches(e.Kind, kind) && matches(e.Namespace, namespace) && matches(e.Name, name) &&
 			(e.Expires.IsZero() || now.Before(e.Expires.Time)) {
 			return &s.Exceptions[i]
 		}
@@ -137,21 +136,5 @@ func (s *Settings) Exception(rule, kind, namespace, name string, now time.Time) 
 
 // Trusts reports whether trustedUsers lists the user.
 func (s *Settings) Trusts(user string) bool {
-	return slices.ContainsFunc(s.TrustedUsers, func(pattern string) bool { return Match(pattern, user) })
-}
-
-// Match reports whether the value fits a pattern in which `*` stands for any run of characters.
-func Match(pattern, value string) bool {
-	head, rest, wild := strings.Cut(pattern, "*")
-	value, ok := strings.CutPrefix(value, head)
-	if !ok || !wild {
-		return ok && value == ""
-	}
-	parts := strings.Split(rest, "*")
-	for _, part := range parts[:len(parts)-1] {
-		if _, value, ok = strings.Cut(value, part); !ok {
-			return false
-		}
-	}
-	return strings.HasSuffix(value, parts[len(parts)-1])
+	return slices.ContainsFunc(s.TrustedUsers, func(pattern Pattern) bool { return pattern.Match(user) })
 }

@@ -2,9 +2,12 @@ package settings
 
 import (
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"go.yaml.in/yaml/v3"
 )
 
 const full = `apiVersion: capz-guard.dev/v1
@@ -113,8 +116,13 @@ func TestMatch(t *testing.T) {
 		want           bool
 	}{
 		{"a", "a", true}, {"a", "ab", false}, {"*", "", true}, {"a*a", "a", false}, {"a*b*c", "a/b/bc", true}, {"a*b*c", "acb", false}, {"?", "a", false},
+		{"?*", "a", false}, {"[a]{b}*", "[a]{b}c", true}, {"**", "", true}, {`\*`, `\a`, true},
 	} {
-		if got := Match(c.pattern, c.value); got != c.want {
+		var p Pattern
+		if err := yaml.Unmarshal([]byte(strconv.Quote(c.pattern)), &p); err != nil {
+			t.Fatal(err)
+		}
+		if got := p.Match(c.value); got != c.want {
 			t.Errorf("Match(%q, %q) = %v", c.pattern, c.value, got)
 		}
 	}

@@ -10,8 +10,11 @@ import (
 
 // Nearest returns the known word that is a slip of the hand away, or "".
 func Nearest(word string, known []string) string {
-	nearest, least := "", max(2, len(word)/4)+1
+	nearest, least := "", min(len(word)/2, max(2, len(word)/4))+1
 	for _, candidate := range known {
+		if max(len(word)-len(candidate), len(candidate)-len(word)) >= least {
+			continue
+		}
 		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); distance < least {
 			nearest, least = candidate, distance
 		}
@@ -19,17 +22,17 @@ func Nearest(word string, known []string) string {
 	return nearest
 }
 
-// Closest returns a question to end a message with, or "" where no word is near.
-func Closest(word string, known []string) string {
+// Hint returns a question to end a message with, or "" where no word is near.
+func Hint(word string, known []string) string {
 	if nearest := Nearest(word, known); nearest != "" {
 		return fmt.Sprintf(": did you mean %q?", nearest)
 	}
 	return ""
 }
 
-// Among is Closest for a short list, which it offers whole where no word is near.
-func Among(word string, known []string) string {
-	if hint := Closest(word, known); hint != "" || len(known) == 0 {
+// HintOrList is Hint for a short list, which it offers whole where no word is near.
+func HintOrList(word string, known []string) string {
+	if hint := Hint(word, known); hint != "" || len(known) == 0 {
 		return hint
 	}
 	return ": use " + strings.Join(known, ", ")

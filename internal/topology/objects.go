@@ -166,7 +166,7 @@ func (o *Object) forget(path fieldpath.Path, kind *schema.Kind) {
 		for _, key := range o.spec {
 			declared = append(declared, "properties", key)
 		}
-		properties, _ := declared.Child("properties").Get(kind.JSONSchema())
+		properties, _ := declared.Child("properties").Get(schema.JSONSchema(kind))
 		fields = append(fields, properties)
 	}
 	for _, set := range fields {

@@ -1,7 +1,6 @@
 package topology
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,15 +30,6 @@ type operation struct {
 	unknown, unset bool
 }
 
-var (
-	action      = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
-	plainAction = regexp.MustCompile(`^\{\{-?\s*\.[\w.]+\s*(\|\s*quote\s*)?-?\}\}$`)
-	reference   = regexp.MustCompile(`(?:^|[^\w.)])\.(\w[\w.]*)|(?:index|get|hasKey)\s+[.$]\s+"([^"]+)"`)
-	quoted      = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-	// These can take time or memory out of all proportion to the template's size.
-	unbounded = regexp.MustCompile(`(?:^|[^\w.$])(until|untilStep|seq|repeat|define|block|template|bcrypt|htpasswd|derivePassword|gen[A-Z]\w+)\b|range[\s(]+(\$[^=]*=[\s(]*)?\d|\d{6}|\de\d|\$\w+\s*=`)
-)
-
 // parseReference splits a variable's name, such as image.tags[0], into a path.
 func parseReference(name string) fieldpath.Path {
 	var path fieldpath.Path
@@ -51,21 +41,6 @@ func parseReference(name string) fieldpath.Path {
 		}
 	}
 	return path
-}
-
-// inspect lists the variables that a Go template reads, and says whether running it would tell nothing, or is unsafe.
-// A stand-in survives being printed, but no function, and decides no condition.
-func (r *run) inspect(template string, condition bool) (reads []fieldpath.Path, unknown bool) {
-	for _, text := range action.FindAllString(template, -1) {
-		plain := !condition && plainAction.MatchString(text)
-		unknown = unknown || holdsStandIn(text) || unbounded.MatchString(quoted.ReplaceAllString(text, `""`))
-		for _, match := range reference.FindAllStringSubmatch(text, -1) {
-			read := parseReference(match[1] + match[2])
-			onTheWay, within := r.unknownAt(read)
-			reads, unknown = append(reads, read), unknown || onTheWay || within && !plain
-		}
-	}
-	return reads, unknown
 }
 
 // instrument numbers the operations of the class, and takes out those that cannot be run.

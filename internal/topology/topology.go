@@ -87,11 +87,11 @@ func (r *Renderer) Render(ctx context.Context, in Input) (*Rendering, error) {
 	for ref, template := range in.Templates {
 		byName[ref.Kind+"/"+ref.Name] = template
 	}
-	digest := sha256.New()
-	if err := json.NewEncoder(digest).Encode([]any{in.Cluster, in.Class, byName, in.Variables}); err != nil {
+	checksum := sha256.New()
+	if err := json.NewEncoder(checksum).Encode([]any{in.Cluster, in.Class, byName, in.Variables}); err != nil {
 		return nil, fmt.Errorf("reading the topology: %w", err)
 	}
-	key := [sha256.Size]byte(digest.Sum(nil))
+	key := [sha256.Size]byte(checksum.Sum(nil))
 	j, cached := r.cache.Get(key)
 	if !cached {
 		if r.overdue.Load() >= maxOverdue {

@@ -36,9 +36,13 @@ _community_image_id(gallery, name, at) := concat("/", ["/CommunityGalleries", ga
 
 # METADATA
 # description: The `image_id` that CAPZ picks for the VM under review at a Kubernetes version.
-default_image_id(kubernetes) := concat(":", [retired.offer, retired.versions[trim_prefix(kubernetes, "v")]]) if {
+default_image_id(kubernetes) := concat(":", [retired.offer, retired.versions[_release(kubernetes)]]) if {
 	retired := facts.images.retired[_os_type]
-} else := _community_image_id(facts.images.gallery, _default_image_name, trim_prefix(kubernetes, "v"))
+} else := _community_image_id(facts.images.gallery, _default_image_name, _release(kubernetes))
+
+_release(kubernetes) := concat("", [trim_prefix(kubernetes, "v"), ".0"]) if {
+	regex.match(`^v?\d+\.\d+$`, kubernetes)
+} else := trim_prefix(kubernetes, "v")
 
 _os_type := "Windows" if {
 	vm.value.osDisk.osType == "Windows"
@@ -46,11 +50,25 @@ _os_type := "Windows" if {
 	object.get(vm.value, ["osDisk", "osType"], "") != null
 }
 
-_default_image_name := replace(facts.images.defaults.Windows, "2022", trim_prefix(release, "windows-")) if {
-	_os_type == "Windows"
-	some holder in [input.object.spec.template, input.object]
-	release := holder.metadata.annotations.windowsServerVersion
-} else := facts.images.defaults[_os_type]
+_default_image_name := facts.images.defaults[_os_type] if {
+	_os_type == "Linux"
+} else := facts.images.defaults.Windows if {
+	_windows_editions == []
+} else := replace(facts.images.defaults.Windows, "2022", trim_prefix(_windows_editions[0], "windows-")) if {
+	is_string(_windows_editions[0])
+}
+
+# A machine takes its annotations from its group before those of its template.
+_windows_editions := [holder.metadata.annotations.windowsServerVersion |
+	from_groups := [holder |
+		input.object.kind == "AzureMachineTemplate"
+		some group in groups
+		some part in ["template", "machineTemplate"]
+		holder := group.owner.spec[part]
+	]
+	some holder in array.concat(from_groups, [object.get(input.object, ["spec", "template"], {}), input.object])
+	holder.metadata.annotations.windowsServerVersion != ""
+]
 
 # METADATA
 # description: The Kubernetes versions of the groups that the object is part of.
@@ -82,5 +100,5 @@ reference_image := lower(gallery.name) if {
 } else := _default_image_name if {
 	default_image
 	some kubernetes in group_versions
-	not facts.images.retired[_os_type].versions[trim_prefix(kubernetes, "v")]
+	not facts.images.retired[_os_type].versions[_release(kubernetes)]
 }

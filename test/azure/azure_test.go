@@ -24,6 +24,7 @@ import (
 	"github.com/capz-guard/capz-guard/internal/azure/azuretest"
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/live"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/settings"
 	"github.com/capz-guard/capz-guard/test/cluster"
 	"github.com/capz-guard/capz-guard/webhooks"
@@ -60,7 +61,7 @@ func serve(t *testing.T, mgmt *cluster.Cluster, facts *azure.Client) {
 	guard := must(mgmt.NewGuard(cluster.GuardOptions{}))
 	e := must(engine.New(&settings.Settings{}, engine.Options{Azure: func(ctx context.Context, _ settings.Azure) engine.AzureLookup {
 		return facts.Begin(ctx, azure.Limits{Timeout: 2 * time.Second})
-	}}, must(engine.Builtin())))
+	}}, must(policy.Builtin())))
 	cache := must(live.NewCache(mgmt.Config, false))
 	go func() { _ = cache.Start(t.Context()) }() // A failure shows as never being ready.
 	cluster.Eventually(t, "the cache is ready", func() error { return cache.Ready(nil) })

@@ -172,9 +172,9 @@ func (g *Guard) Configure(settings string) error {
 	if err := g.WriteSettings(settings); err != nil {
 		return err
 	}
-	digest := fmt.Sprintf("%x", sha256.Sum256(settingsFile(settings)))
+	checksum := fmt.Sprintf("%x", sha256.Sum256(settingsFile(settings)))
 	return g.await(func() error {
-		if !strings.Contains(g.Log(), digest) {
+		if !strings.Contains(g.Log(), checksum) {
 			return errors.New("the new settings have not been loaded")
 		}
 		return nil

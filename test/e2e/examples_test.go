@@ -20,14 +20,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/capz-guard/capz-guard/internal/engine"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/schema"
 	"github.com/capz-guard/capz-guard/test/cluster"
 )
 
 // example is a rule's bad.yaml or good.yaml.
 type example struct {
-	rule    *engine.Rule
+	rule    *policy.Rule
 	name    string // bad or good
 	objects objects
 }
@@ -37,14 +37,14 @@ func (e *example) prefix(attempt any) string {
 	return fmt.Sprintf("%s-%s-%v-", e.rule.ID, e.name, attempt)
 }
 
-func ruleFile(rule *engine.Rule, name string) string {
+func ruleFile(rule *policy.Rule, name string) string {
 	return filepath.Join(mgmt.Root, "policies", rule.Category, rule.ID, name)
 }
 
-func readExample(t *testing.T, rule *engine.Rule, name string) *example {
+func readExample(t *testing.T, rule *policy.Rule, name string) *example {
 	t.Helper()
 	e := &example{rule, name, load(t, ruleFile(rule, name+".yaml"))}
-	if slices.Contains(rule.Operations, engine.Create) {
+	if slices.Contains(rule.Operations, policy.Create) {
 		slices.SortStableFunc(e.objects, func(a, b *cluster.Object) int { return e.rank(a) - e.rank(b) })
 	}
 	return e
@@ -52,7 +52,7 @@ func readExample(t *testing.T, rule *engine.Rule, name string) *example {
 
 // TestExamples sends each rule's examples to the real API server, with only that rule switched on.
 func TestExamples(t *testing.T) {
-	set, err := engine.Builtin()
+	set, err := policy.Builtin()
 	must(t, err)
 	var examples []*example
 	var entries []string
@@ -118,7 +118,7 @@ func (e *example) check(t *testing.T, predicted string) {
 
 	// A rule that is quiet on CREATE has to speak on the request that it is for.
 	switch {
-	case slices.Contains(e.rule.Operations, engine.Delete):
+	case slices.Contains(e.rule.Operations, policy.Delete):
 		want := ""
 		if bad {
 			want = "warn"
@@ -160,7 +160,7 @@ func (e *example) rank(o *cluster.Object) int {
 }
 
 // onlyRule returns the entry of "namespaces" that gives a rule its settings.yaml, and turns the others off.
-func onlyRule(t *testing.T, all []*engine.Rule, bad, good *example) string {
+func onlyRule(t *testing.T, all []*policy.Rule, bad, good *example) string {
 	t.Helper()
 	var own struct{ Rules map[string]any }
 	data, err := os.ReadFile(ruleFile(bad.rule, "settings.yaml"))

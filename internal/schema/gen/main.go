@@ -53,7 +53,7 @@ func extract() (map[string][]byte, error) {
 		for _, provider := range []string{".", "bootstrap/kubeadm", "controlplane/kubeadm"} {
 			for _, k := range schema.Kinds() {
 				path := filepath.Join(strings.TrimSpace(module), provider, "config/crd/bases", k.Group+"_"+k.Resource+".yaml")
-				if err := extractFile(path, files); err != nil && !os.IsNotExist(err) {
+				if err := extractFile(path, k, files); err != nil && !os.IsNotExist(err) {
 					return nil, fmt.Errorf("reading %s: %w", path, err)
 				}
 			}
@@ -62,7 +62,7 @@ func extract() (map[string][]byte, error) {
 	return files, nil
 }
 
-func extractFile(path string, files map[string][]byte) error {
+func extractFile(path string, k *schema.Kind, files map[string][]byte) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return err
@@ -84,7 +84,7 @@ func extractFile(path string, files map[string][]byte) error {
 		if err != nil {
 			return err
 		}
-		files[crd.Spec.Names.Kind+"."+version.Name+".json"] = append(out, '\n')
+		files[k.ID+"."+version.Name+".json"] = append(out, '\n')
 	}
 	return nil
 }

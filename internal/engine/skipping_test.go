@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/capz-guard/capz-guard/internal/fieldpath"
+	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/manifest"
+	"github.com/capz-guard/capz-guard/internal/policy"
+	"github.com/capz-guard/capz-guard/internal/settings"
+	"github.com/capz-guard/capz-guard/policies"
+)
+
+func fieldsOf(value any, at fieldpath.Path) (paths []fieldpath.Path) {
+	switch node := value.(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(node)) {
+			paths = append(append(paths, at.Child(key)), fieldsOf(node[key], at.Child(key))...)
+		}
+	case []any:
+		for i, item := range node {
+			paths = append(paths, fieldsOf(item, at.Child(i))...)
+		}
+	}
+	return paths
+}
+
+// Admit skips the rules that cannot notice a change. Its answer must be that of running every rule on
+// every object, before and after. The changes add or remove a field of each rule's bad example, or create an object.
+func TestSkippingRulesChangesNoVerdict(t *testing.T) {
+	set, err := policy.Builtin()
+	if err != nil {
+		t.Fatal(err)
+	}
+	e, err := New(&settings.Settings{}, Options{}, set)
+	if err != nil {
+		t.Fatal(err)
+	}
+	random, added := rand.New(rand.NewPCG(5, 6)), 0
+	compare := func(file string, g *graph.Graph, q Request) {
+		before, after := g.Overlay(), g.Overlay(q.Object)
+		if before.Delete(q.Object.Key); q.Old != nil {
+			before.Put(q.Old)
+		}
+		everything := func(g *graph.Graph) map[identity]bool {
+			found := map[identity]bool{}
+			for _, o := range g.Objects() {
+				ev := e.newEvaluation(t.Context(), Admission, &q)
+				ev.amongNeighbours = o.Key != q.Object.Key
+				for _, f := range ev.findings(g, o, func(rule *policy.Rule) bool {
+					return rule.RunsOn(q.Operation) && (!ev.amongNeighbours || rule.RunsOn(policy.Update))
+				}) {
+					found[f.identity()] = true
+				}
+			}
+			return found
+		}
+		want, old := everything(after), everything(before)
+		neighbours := after.Affected(q.Object, graph.NoLimit)
+		maps.DeleteFunc(want, func(id identity, _ bool) bool {
+			return old[id] || id.object != q.Object.Key && !slices.Contains(neighbours, after.Get(id.object))
+		})
+		got := map[identity]bool{}
+		for _, f := range e.Admit(t.Context(), g, q).Findings {
+			got[f.identity()] = true
+		}
+		if added += len(want); !maps.Equal(got, want) {
+			t.Errorf("%s, %s of %s: got %v, want %v", file, q.Operation, q.Object.Key, fmt.Sprint(got), fmt.Sprint(want))
+		}
+	}
+
+	files, _ := fs.Glob(policies.FS(), "*/*/bad.yaml")
+	for _, file := range files {
+		data, _ := fs.ReadFile(policies.FS(), file)
+		documents, _ := manifest.Parse(file, data, manifest.Options{})
+		g := graph.New()
+		for _, document := range documents {
+			if o := graph.NewObject(document.Object, graph.Options{}); o != nil {
+				g.Put(o)
+			}
+		}
+		if slices.ContainsFunc(g.Objects(), func(o *graph.Object) bool { return o.Topology }) {
+			continue // nothing is skipped for a topology
+		}
+		for _, o := range g.Objects() {
+			if !o.Kind.Judged() {
+				continue
+			}
+			compare(file, g, Request{Operation: policy.Create, Object: o})
+			paths := slices.DeleteFunc(fieldsOf(o.Map(), nil), func(p fieldpath.Path) bool {
+				return len(p) == 1 || len(p) == 2 && p[0] == "metadata" && p[1] != "labels" && p[1] != "annotations"
+			})
+			for _, i := range random.Perm(len(paths))[:min(len(paths), 8)] {
+				content := runtime.DeepCopyJSON(o.Map())
+				paths[i].Set(content, nil)
+				without := graph.NewObject(content, graph.Options{})
+				compare(file, g, Request{Operation: policy.Update, Object: o, Old: without})
+				compare(file, g, Request{Operation: policy.Update, Object: without, Old: o})
+			}
+		}
+	}
+	if added < 100 {
+		t.Errorf("only %d findings were added, which proves little", added)
+	}
+}

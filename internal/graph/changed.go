@@ -1,0 +1,50 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/capz-guard/capz-guard/internal/regovalue"
+)
+
+// ChangedFields returns the annotations, and the other fields right under metadata, spec and status, that differ from
+// an earlier version. It reports false where more has changed: the object's ties to others, or what it renders.
+func (o *Object) ChangedFields(old *Object) (fields []string, local bool) {
+	if o.Topology || old.Topology || o.addon != nil || o.APIVersion != old.APIVersion || o.FromTemplate != old.FromTemplate || o.provider != old.provider ||
+		o.clusterName != old.clusterName || o.clusterLabel != old.clusterLabel ||
+		!slices.Equal(o.Refs, old.Refs) || !slices.Equal(o.embedded, old.embedded) {
+		return nil, false
+	}
+	for _, part := range []string{"metadata", "spec", "status"} {
+		a, b := o.value.Get(regovalue.Text(part)), old.value.Get(regovalue.Text(part))
+		if (a == nil) != (b == nil) {
+			return nil, false
+		}
+		fields = append(fields, differingKeys(a, b)...)
+	}
+	if i := slices.Index(fields, "annotations"); i >= 0 { // tools add their own all the time
+		annotations := func(o *Object) *ast.Term {
+			return o.value.Get(regovalue.Text("metadata")).Get(regovalue.Text("annotations"))
+		}
+		fields = slices.Replace(fields, i, i+1, differingKeys(annotations(o), annotations(old))...)
+	}
+	return fields, true
+}
+
+func differingKeys(a, b *ast.Term) (keys []string) {
+	for _, pair := range [2][2]*ast.Term{{a, b}, {b, a}} {
+		if pair[0] == nil {
+			continue
+		}
+		if object, ok := pair[0].Value.(ast.Object); ok {
+			object.Foreach(func(key, value *ast.Term) {
+				name, _ := key.Value.(ast.String)
+				if (pair[1] == nil || !value.Equal(pair[1].Get(key))) && !slices.Contains(keys, string(name)) {
+					keys = append(keys, string(name))
+				}
+			})
+		}
+	}
+	return keys
+}

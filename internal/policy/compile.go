@@ -1,0 +1,157 @@
+// Package policy loads, checks and compiles Rego rules.
+package policy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/storage"
+	"github.com/open-policy-agent/opa/v1/storage/inmem"
+	"sigs.k8s.io/yaml"
+
+	"github.com/capz-guard/capz-guard/policies"
+)
+
+// Set is a group of rules that are compiled together with the library. Sets do not see each other.
+type Set struct {
+	// Rules are in the order of their ids.
+	Rules []*Rule
+
+	compiler *ast.Compiler
+	store    storage.Store
+	// reading is never closed, since nothing writes to the store.
+	reading storage.Transaction
+}
+
+// Builtin compiles the embedded rules. What CheckBuiltin proves of them is not proved again at each start.
+func Builtin() (*Set, error) { return compileTree(policies.FS(), false) }
+
+// CheckBuiltin compiles a tree laid out like policies/ in strict mode, with its types checked.
+func CheckBuiltin(tree fs.FS) (*Set, error) { return compileTree(tree, true) }
+
+func compileTree(tree fs.FS, check bool) (*Set, error) {
+	modules, err := Glob(tree, "lib/*.rego", "*/*/rule.rego").WithoutTests().Parse()
+	if err != nil {
+		return nil, err
+	}
+	rules, err := readRules(modules, false)
+	if err != nil {
+		return nil, err
+	}
+	if check {
+		if err := verify(rules, modules, true); err != nil {
+			return nil, err
+		}
+	}
+	return newSet(tree, rules, modules)
+}
+
+// Compile compiles custom rules in the sandbox, and checks their types against the CRD schemas.
+// Test files are left out. Errors name the file and line.
+func Compile(sources Sources) (*Set, error) {
+	modules, err := sources.WithoutTests().Parse()
+	if err != nil {
+		return nil, err
+	}
+	for _, module := range modules {
+		if root := segment(module.Package.Path[1]); root == "lib" || root == "facts" {
+			return nil, errorAt(module.Package.Location, "the package %s belongs to capz-guard: choose another name", root)
+		}
+	}
+	rules, err := readRules(modules, true)
+	if err != nil {
+		return nil, err
+	}
+	library, err := Glob(policies.FS(), "lib/*.rego").WithoutTests().Parse()
+	if err != nil {
+		return nil, err
+	}
+	for name, module := range library {
+		modules["capz-guard:"+name] = module
+	}
+	if err := verify(rules, modules, false); err != nil {
+		return nil, err
+	}
+	return newSet(policies.FS(), rules, modules)
+}
+
+// readRules finds the packages that define `findings`. Other packages are helpers.
+func readRules(modules map[string]*ast.Module, custom bool) ([]*Rule, error) {
+	described := map[string]*ast.Module{} // by package: the module with its METADATA block
+	var packages []string
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(modules)) {
+		module := modules[name]
+		pkg, block := module.Package.Path.String(), packageAnnotations(module)
+		if block != nil || described[pkg] == nil {
+			described[pkg] = module
+		}
+		finds := slices.ContainsFunc(module.Rules, func(r *ast.Rule) bool { return r.Head.Ref()[0].Value == ast.Var("findings") })
+		switch meant := finds || block != nil && block.Custom["kinds"] != nil; {
+		case meant && isRule(module) && !slices.Contains(packages, pkg):
+			packages = append(packages, pkg)
+		case meant && !isRule(module):
+			errs = append(errs, errorAt(module.Package.Location, `a rule's package must lie under rules, as in: package rules.custom["my-rule"]`))
+		}
+	}
+	var rules []*Rule
+	for _, pkg := range packages {
+		rule, err := newRule(described[pkg], custom)
+		rules, errs = append(rules, rule), append(errs, err)
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(rules, func(a, b *Rule) int { return strings.Compare(a.ID, b.ID) })
+	return rules, nil
+}
+
+// newSet compiles modules that have been verified, and so skips the stages that only check.
+func newSet(tree fs.FS, rules []*Rule, modules map[string]*ast.Module) (*Set, error) {
+	compiler := ast.NewCompiler().WithCapabilities(Sandbox()).WithSkipStages(
+		ast.StageCheckTypes, ast.StageCheckRecursion, ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs,
+		ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins, ast.StageBuildRequiredCapabilities)
+	if compiler.Compile(modules); compiler.Failed() {
+		return nil, Explain(compiler.Errors)
+	}
+	store, err := Facts(tree)
+	if err != nil {
+		return nil, err
+	}
+	set := &Set{Rules: rules, compiler: compiler, store: store}
+	if set.reading, err = store.NewTransaction(context.Background()); err != nil {
+		return nil, err
+	}
+	analysis := analyser{compiler: compiler, known: map[*ast.Rule]Reads{}}
+	for _, r := range rules {
+		findings := r.path.Append(ast.StringTerm("findings"))
+		definitions := compiler.GetRulesWithPrefix(findings)
+		if len(definitions) == 0 {
+			return nil, errorAt(modules[r.File].Package.Location, "rule %s defines no `findings contains {...} if ...`", r.ID)
+		}
+		r.set = set
+		r.query = queryFor(findings)
+		r.Reads = analysis.of(definitions...)
+	}
+	return set, nil
+}
+
+// Facts returns a store that holds each facts/NAME.yaml of a tree as data.facts.NAME.
+func Facts(tree fs.FS) (storage.Store, error) {
+	facts := map[string]any{}
+	for name, text := range Glob(tree, "facts/*.yaml") {
+		var table any
+		if err := yaml.UnmarshalStrict(text, &table); err != nil {
+			return nil, fmt.Errorf("reading %s: %w", name, err)
+		}
+		facts[strings.TrimSuffix(path.Base(name), ".yaml")] = table
+	}
+	return inmem.NewFromObjectWithOpts(map[string]any{"facts": facts}, inmem.OptReturnASTValuesOnRead(true)), nil
+}
