@@ -22,11 +22,11 @@ func (j *judgement) needsLiveRead(result engine.Result) bool {
 		slices.ContainsFunc(result.Errors, func(e engine.RuleError) bool { return e.Deny }) {
 		return false
 	}
-	return slices.ContainsFunc(result.Findings, j.worthConfirming)
+	return slices.ContainsFunc(result.Findings, worthConfirming)
 }
 
-func (j *judgement) worthConfirming(f engine.Finding) bool {
-	return restsOnOthers(f) && (f.Action == settings.Deny || f.Basis == policy.Absent || j.wouldDeny(f))
+func worthConfirming(f engine.Finding) bool {
+	return restsOnOthers(f) && (f.Action == settings.Deny || f.Basis == policy.Absent || f.WouldDeny)
 }
 
 // restsOnOthers holds for all that is found in a Cluster with a topology, since its class is another object.
@@ -35,7 +35,7 @@ func restsOnOthers(f engine.Finding) bool { return f.CrossObject || f.Object.Top
 // neighboursIn returns the other objects that have a finding to confirm.
 func (j *judgement) neighboursIn(result engine.Result) (neighbours []*graph.Object) {
 	for _, f := range result.Findings {
-		if j.worthConfirming(f) && f.Object.Key != j.subject.Key && !slices.Contains(neighbours, f.Object) {
+		if worthConfirming(f) && f.Object.Key != j.subject.Key && !slices.Contains(neighbours, f.Object) {
 			neighbours = append(neighbours, f.Object)
 		}
 	}

@@ -17,6 +17,12 @@ const (
 	restoreLabel = "velero.io/restore-name"
 )
 
+// allOrNothingManagers lists the field managers of Flux and Helm. One refusal fails their whole stage or release, and the
+// objects beside the refused one are not stored first: Flux dry-runs all before it applies any, and Helm sends the Cluster early.
+func allOrNothingManagers() []string {
+	return []string{"kustomize-controller", "helm-controller", "helm", "helm.exe"}
+}
+
 // exempt reports whether a request passes unjudged.
 func exempt(e *engine.Engine, r *review) bool {
 	return r.kind == nil || r.terminating || slices.Contains(schema.Controllers(), r.user) || e != nil && e.Settings().Trusts(r.user)

@@ -6,8 +6,6 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
-	"github.com/capz-guard/capz-guard/internal/policy"
-	"github.com/capz-guard/capz-guard/internal/settings"
 )
 
 // judgement is a request on its way to a verdict.
@@ -25,6 +23,7 @@ type judgement struct {
 func (w *webhook) begin(ctx context.Context, e *engine.Engine, r *review) (*judgement, error) {
 	j := &judgement{webhook: w, engine: e, review: r, request: r.decode(), view: w.Graph}
 	j.request.StrictRulesOnly = isCopy(w.Graph, r, j.request.Object)
+	j.request.StopsAtFirstError = r.stopsAtFirstError
 	j.subject = cmp.Or(j.request.Object, j.request.Old)
 	if w.Reader == nil || j.request.Object == nil || !w.Reader.Lacks(j.subject) {
 		return j, nil
@@ -43,16 +42,6 @@ func (j *judgement) admit(ctx context.Context) (result engine.Result, err error)
 		return result.Errors
 	})
 	return result, err
-}
-
-// wouldDeny reports whether only warn mode keeps a finding from refusing the request.
-func (j *judgement) wouldDeny(f engine.Finding) bool {
-	scope := j.engine.Scope(j.view, j.subject.Namespace)
-	if scope.Mode != settings.ModeWarn || j.request.Operation == policy.Delete || j.request.StrictRulesOnly && !f.Strict || j.elsewhere(f.Object) {
-		return false
-	}
-	action := scope.Rule(f.Rule).Action
-	return action == settings.Deny || action == "" && f.Basis == policy.Certain
 }
 
 func (j *judgement) elsewhere(o *graph.Object) bool { return o.Namespace != j.subject.Namespace }

@@ -13,6 +13,7 @@ import (
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/policy"
+	"github.com/capz-guard/capz-guard/internal/settings"
 )
 
 // An API server passes on 4,096 characters of warnings from all webhooks and itself. Past that, it cuts each
@@ -87,7 +88,7 @@ func (j *judgement) findingNote(f engine.Finding) note {
 	switch {
 	case len(f.Fill) > 0 && j.request.Operation == policy.Create && !j.request.StrictRulesOnly && j.warnMode(j.engine, j.review):
 		n.rank, n.text = rankCertain, "would be filled in, but for warn mode: "
-	case j.wouldDeny(f):
+	case f.WouldDeny:
 		n.rank, n.text = rankWouldDeny, "would be refused, but for warn mode: "
 	}
 	n.text += j.naming(f.Object)
@@ -97,6 +98,10 @@ func (j *judgement) findingNote(f engine.Finding) note {
 	n.text += clip(f.Message, partRunes)
 	if f.Fix != "" {
 		n.text = strings.TrimRight(n.text, ". \n") + ". Fix: " + clip(f.Fix, partRunes)
+	}
+	if f.Awaits && f.Action == settings.Deny {
+		n.text = strings.TrimRight(n.text, ". \n") + ". An add-on or other object that comes later in the same apply is not seen yet, " +
+			"and a dry run stores none: put it first, or apply a second time"
 	}
 	return n
 }

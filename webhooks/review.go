@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/valyala/fastjson"
 	"k8s.io/apimachinery/pkg/types"
@@ -32,8 +33,8 @@ type review struct {
 	terminating, dryRun bool
 	// tooComplex marks a review of which only the outline has been parsed.
 	tooComplex bool
-	// managedByClusterctl is read early, since decoding drops the managed fields.
-	managedByClusterctl bool
+	// These are read early, since decoding drops the managed fields.
+	managedByClusterctl, stopsAtFirstError bool
 
 	request, object, old *fastjson.Value
 	scratch              *scratch
@@ -78,13 +79,15 @@ func (r *review) parse(root *fastjson.Value) error {
 	r.terminating = r.operation != policy.Create &&
 		cmp.Or(text(r.old, "metadata", "deletionTimestamp"), text(subject, "metadata", "deletionTimestamp")) != ""
 	r.managedByClusterctl = r.operation == policy.Create && r.managedBy(moveManager)
+	r.stopsAtFirstError = slices.ContainsFunc(allOrNothingManagers(), r.managedBy)
 	return nil
 }
 
 // managedBy looks at the managed fields too, since a client that names no manager is known there by its user agent.
+// Those of an update also name earlier writers, so there only the request's own word counts.
 func (r *review) managedBy(manager string) bool {
 	for _, entry := range r.object.GetArray("metadata", "managedFields") {
-		if string(entry.GetStringBytes("manager")) == manager {
+		if r.operation == policy.Create && string(entry.GetStringBytes("manager")) == manager {
 			return true
 		}
 	}

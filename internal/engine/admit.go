@@ -28,6 +28,8 @@ type Request struct {
 	Object, Old *graph.Object
 	// StrictRulesOnly marks an object that is copied rather than written: only strict rules deny it.
 	StrictRulesOnly bool
+	// StopsAtFirstError marks a sender that gives up on the other objects of its apply when one is refused.
+	StopsAtFirstError bool
 	// Stage picks the column of the verdict table. It is Admission in the webhook.
 	Stage Stage
 }

@@ -63,7 +63,7 @@ func (ev *evaluation) evaluate(t target, choose filter) []Finding {
 	var rules []*policy.Rule
 	var wanted policy.Parts
 	for _, rule := range ev.byKind[t.object.Kind] {
-		if !choose(rule) {
+		if !choose(rule) || predictsUpstream(rule) && t.leftToUpstream() {
 			continue
 		}
 		if configured := scope.Rule(rule.ID); configured.Action != settings.Off && ev.has(rule.Needs, t, configured) && !ev.failed(rule) {

@@ -52,6 +52,10 @@ type Finding struct {
 	// Fill sets fields that are empty, at admission and in files. Rewrite changes files only.
 	Fill    []Fill
 	Rewrite []Edit
+	// Awaits marks a finding that an object later in the same apply could take away.
+	Awaits bool
+	// WouldDeny marks a warning that only warn mode keeps from being a denial.
+	WouldDeny bool
 	// Strict findings are not turned into warnings by the markers of a move or a restore.
 	Strict bool
 	// CrossObject findings rest on other objects too, and so on how fresh the graph is.
@@ -174,6 +178,7 @@ func (f *Finding) decode(item any) error {
 	var key any
 	targets := map[string]any{
 		"message": &f.Message, "fix": &f.Fix, "basis": &f.Basis, "key": &key, "path": &f.Path, "fill": &f.Fill, "rewrite": &f.Rewrite,
+		"awaits": &f.Awaits,
 	}
 	for name, value := range fields {
 		if targets[name] == nil {

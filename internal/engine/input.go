@@ -19,6 +19,10 @@ type target struct {
 	context graph.Context
 	// topology is input.topology, for a Cluster with a class and for what that renders.
 	topology *ast.Term
+	// rendered marks an object that a class makes. For the Cluster of a class, object has the references that the
+	// topology controller will give it, and written is the Cluster without them.
+	rendered bool
+	written  *graph.Object
 }
 
 // input builds the document for rules that read the given parts. docs/input.md describes it.

@@ -66,16 +66,16 @@ func (ev *evaluation) findings(g *graph.Graph, o *graph.Object, choose filter) [
 			return rule.AsWritten || ev.request != nil && ev.request.Operation == policy.Delete
 		})
 	}
-	return ev.plainFindings(g, o, nil, choose)
+	return ev.plainFindings(target{graph: g, object: o}, choose)
 }
 
-func (ev *evaluation) plainFindings(g *graph.Graph, o *graph.Object, topology *ast.Term, choose filter) []Finding {
-	if ev.observe == nil && !slices.ContainsFunc(ev.byKind[o.Kind], choose) {
+func (ev *evaluation) plainFindings(t target, choose filter) []Finding {
+	if ev.observe == nil && !slices.ContainsFunc(ev.byKind[t.object.Kind], choose) {
 		return nil
 	}
 	var findings []Finding
-	for _, c := range g.Contexts(o, ev.fanOut()) {
-		findings = append(findings, ev.evaluate(target{graph: g, object: o, context: c, topology: topology}, choose)...)
+	for _, t.context = range t.graph.Contexts(t.object, ev.fanOut()) {
+		findings = append(findings, ev.evaluate(t, choose)...)
 	}
 	return findings
 }
@@ -88,7 +88,11 @@ func (ev *evaluation) result(g *graph.Graph, findings []Finding) Result {
 		if f.Action, f.Strict = v.action, v.strict; f.Action == "" {
 			f.Action = ev.stage.action(f.Basis)
 		}
-		if v.warnOnly {
+		if f.Awaits && ev.request != nil && ev.request.StopsAtFirstError && v.action == "" && !v.strict {
+			f.Action = settings.Warn
+		}
+		f.WouldDeny = f.Action == settings.Deny && v.warnMode && !v.neverDenies
+		if v.warnMode || v.neverDenies {
 			f.Action = settings.Warn
 		}
 		if f.Exception = v.exception; f.Exception != "" {
@@ -97,11 +101,12 @@ func (ev *evaluation) result(g *graph.Graph, findings []Finding) Result {
 			result.Findings = append(result.Findings, f)
 		}
 	}
+	result.Findings = ev.withoutRepeatsOfUpstream(result.Findings)
 	slices.SortStableFunc(result.Findings, compareFindings)
 	result.Findings = slices.CompactFunc(result.Findings, func(a, b Finding) bool { return compareFindings(a, b) == 0 })
 	for _, failure := range ev.errors {
 		if v := ev.verdict(g, failure.Rule, failure.Object); v.exception == "" {
-			failure.Deny = failure.Deny && v.strict && !v.warnOnly && v.action != settings.Warn
+			failure.Deny = failure.Deny && v.strict && !v.warnMode && !v.neverDenies && v.action != settings.Warn
 			result.Errors = append(result.Errors, failure)
 		}
 	}
@@ -111,19 +116,21 @@ func (ev *evaluation) result(g *graph.Graph, findings []Finding) Result {
 // verdict is what the settings and the request say of one rule on one object.
 type verdict struct {
 	action           settings.Action
-	strict, warnOnly bool
-	exception        string
+	strict, warnMode bool
+	// neverDenies is set for a deletion, a copy, and an object of another namespace than the request's.
+	neverDenies bool
+	exception   string
 }
 
 func (ev *evaluation) verdict(g *graph.Graph, id string, o *graph.Object) verdict {
 	scope := ev.Scope(g, o.Namespace)
 	configured := scope.Rule(id)
-	v := verdict{action: configured.Action, strict: ev.rules[id].Strict, warnOnly: scope.Mode == settings.ModeWarn}
+	v := verdict{action: configured.Action, strict: ev.rules[id].Strict, warnMode: scope.Mode == settings.ModeWarn}
 	if configured.Strict != nil {
 		v.strict = *configured.Strict
 	}
 	if q := ev.request; q != nil {
-		v.warnOnly = v.warnOnly || q.Operation == policy.Delete || q.StrictRulesOnly && !v.strict || o.Namespace != q.subject().Namespace
+		v.neverDenies = q.Operation == policy.Delete || q.StrictRulesOnly && !v.strict || o.Namespace != q.subject().Namespace
 	}
 	if e := ev.settings.Exception(id, o.Kind.Name, o.Namespace, o.Name, time.Now()); e != nil {
 		v.exception = e.Reason

@@ -47,13 +47,13 @@ func newClasses() *classes {
 func (ev *evaluation) topologyFindings(g *graph.Graph, cluster *graph.Object, choose filter) []Finding {
 	class := classOf(g, cluster)
 	if class == nil || ev.request != nil && ev.request.Operation == policy.Delete || g.Contexts(class, 1)[0].Foreign(class) {
-		return ev.plainFindings(g, cluster, nil, choose)
+		return ev.plainFindings(target{graph: g, object: cluster}, choose)
 	}
 	rendering, objects := ev.render(g, cluster, class)
 	from := attribution{evaluation: ev, graph: g, cluster: cluster, class: class}
 	term := regovalue.ToTerm(map[string]any{"class": class.Name, "faults": from.faults(rendering.Faults)})
 	if len(objects) == 0 {
-		return ev.plainFindings(g, cluster, term, choose)
+		return ev.plainFindings(target{graph: g, object: cluster, topology: term}, choose)
 	}
 
 	// What the controller has made so far gives way to what it is going to make.
@@ -70,14 +70,14 @@ func (ev *evaluation) topologyFindings(g *graph.Graph, cluster *graph.Object, ch
 		view.Put(o.node)
 	}
 
-	findings := ev.plainFindings(view, linked, term, choose)
+	findings := ev.plainFindings(target{graph: view, object: linked, topology: term, written: cluster}, choose)
 	for i := range findings {
 		findings[i].Object = cluster
 	}
 	for _, o := range objects {
 		// A patch can write what no schema allows, and no file shows it.
 		applies := choose.and(func(rule *policy.Rule) bool { return !rule.AsWritten || rule.Category == "schema" })
-		for _, f := range ev.plainFindings(view, o.node, o.term, applies) {
+		for _, f := range ev.plainFindings(target{graph: view, object: o.node, topology: o.term, rendered: true}, applies) {
 			if f, ok := from.attribute(f, o); ok {
 				findings = append(findings, f)
 			}
@@ -162,7 +162,7 @@ func withReferences(cluster *graph.Object, objects []*topology.Object) *graph.Ob
 		}
 		fieldpath.Path{"spec", field}.Set(content, ref)
 	}
-	linked := graph.NewObject(content, graph.Options{Template: cluster.Options.Template, Rendered: true})
+	linked := graph.NewObject(content, graph.Options{Template: cluster.Options.Template, FromFile: cluster.Options.FromFile, Rendered: true})
 	linked.SchemaErrors = cluster.SchemaErrors
 	return linked
 }

@@ -34,6 +34,7 @@ import data.lib
 findings contains {
 	"path": ["metadata", "labels"],
 	"message": "no add-on installs a CNI in this Cluster, so its nodes will never become Ready.",
+	"awaits": true,
 	"fill": [{"path": ["metadata", "labels", key], "value": value} | some key, value in input.params.addLabels],
 } if {
 	lib.self_managed
