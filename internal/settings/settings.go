@@ -40,6 +40,8 @@ type Settings struct {
 	// RuleTimeout is the deadline of one rule on one object.
 	RuleTimeout time.Duration `yaml:"ruleTimeout"`
 	Azure       Azure         `yaml:"azure"`
+	// Exclude holds globs of the paths that check and fix leave out.
+	Exclude []string `yaml:"exclude"`
 
 	source source
 }
