@@ -1,7 +1,7 @@
 # Stripped binaries link faster.
 LINK := -ldflags='-s -w'
 
-.PHONY: build test race lint demo bench generate image
+.PHONY: build test race corpus lint demo bench generate image
 
 build:
 	go build $(LINK) -o bin/capz-guard .
@@ -17,6 +17,14 @@ test: build
 
 race:
 	go test $(LINK) -race ./internal/graph ./internal/reload ./internal/azure ./webhooks ./certs
+
+# Reads each folder under CORPUS, which holds other people's manifests. Findings pass; exit status 2 does not.
+corpus: build
+	@for folder in $(or $(wildcard $(CORPUS:%=%/*/)),$(error set CORPUS to a folder of folders of manifests)); do \
+		echo "$$folder"; \
+		report=$$(bin/capz-guard check --template --output json "$$folder") || [ $$? = 1 ] || { echo "$$report"; exit 1; }; \
+		echo "$$report" | grep -q '"objects": [1-9]' || { echo "no object was read"; exit 1; }; \
+	done
 
 lint: build
 	go vet ./...

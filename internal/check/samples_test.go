@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -21,13 +22,15 @@ import (
 	"github.com/capz-guard/capz-guard/internal/source"
 )
 
+var builtinRules = sync.OnceValues(policy.Builtin)
+
 func builtinEngine(t testing.TB) *engine.Engine {
 	t.Helper()
 	s, err := settings.Load("")
 	if err != nil {
 		t.Fatal(err)
 	}
-	rules, err := policy.Builtin()
+	rules, err := builtinRules()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,16 +48,6 @@ func run(t testing.TB, e *engine.Engine, in Input, o Options) *report.Report {
 		t.Fatal(err)
 	}
 	return result.Report()
-}
-
-// samples lists files of a folder of samples that lies beside the repository, where there is one.
-func samples(t *testing.T, pattern string) []string {
-	t.Helper()
-	paths, _ := filepath.Glob(filepath.Join("../../../shared", pattern))
-	if len(paths) == 0 {
-		t.Skipf("there is no ../shared/%s beside the repository", pattern)
-	}
-	return paths
 }
 
 func capzTemplates(t testing.TB) string {
@@ -79,7 +72,7 @@ const buildVariables = `AZURE_BLOB_CONTAINER_NAME AZURE_STORAGE_ACCOUNT DALEC_KU
 
 func templateValues(t *testing.T) map[string]string {
 	t.Helper()
-	text, err := os.ReadFile(samples(t, "template-values.env")[0])
+	text, err := os.ReadFile("testdata/template-values.env")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -123,6 +116,9 @@ func TestUpstreamCITemplates(t *testing.T) {
 	if len(paths) < 30 {
 		t.Fatalf("found only %d templates", len(paths))
 	}
+	if testing.Short() {
+		paths = []string{prefix + ".yaml", prefix + "-aks.yaml", prefix + "-topology.yaml"}
+	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
@@ -149,6 +145,9 @@ func TestEachFlavourInAFolderGetsItsOwnResult(t *testing.T) {
 	paths = slices.DeleteFunc(paths, func(path string) bool {
 		return strings.Contains(path, "clusterclass") || strings.Contains(path, "topology")
 	})
+	if testing.Short() {
+		paths = paths[:4]
+	}
 	var alone []report.Finding
 	for _, path := range paths {
 		alone = append(alone, run(t, e, Input{Files: source.Disk().Read([]string{path}, nil), Variables: values}, Options{Complete: true}).Findings...)
@@ -161,7 +160,11 @@ func TestEachFlavourInAFolderGetsItsOwnResult(t *testing.T) {
 
 func TestCases(t *testing.T) {
 	e := builtinEngine(t)
-	for _, path := range samples(t, "cases/*.yaml") {
+	paths, _ := filepath.Glob("testdata/cases/*.yaml")
+	if len(paths) == 0 {
+		t.Fatal("testdata/cases is empty")
+	}
+	for _, path := range paths {
 		files := source.Disk().Read([]string{path}, nil)
 		first, _, _ := strings.Cut(string(files[0].Data), "\n")
 		want := strings.TrimPrefix(first, "# expect: ")
@@ -175,20 +178,6 @@ func TestCases(t *testing.T) {
 		}
 		if !slices.Contains(got, want) || len(r.Errors) > 0 || r.Summary().Deny > 0 && !strings.HasPrefix(want, report.Deny) {
 			t.Errorf("%s: got %v and the errors %v, want %s", filepath.Base(path), got, r.Errors, want)
-		}
-	}
-}
-
-func TestCorpusIsRead(t *testing.T) {
-	e := builtinEngine(t)
-	for _, path := range samples(t, "corpus/*/*.yaml") {
-		folder := filepath.Dir(path)
-		if first, _ := filepath.Glob(filepath.Join(folder, "*.yaml")); first[0] != path {
-			continue
-		}
-		r := run(t, e, Input{Files: source.Disk().Read([]string{folder}, nil), Variables: manifest.Options{Template: true}}, Options{})
-		if len(r.Errors) > 0 || r.Objects == 0 {
-			t.Errorf("%s: read %d objects, with the errors %v", filepath.Base(folder), r.Objects, r.Errors)
 		}
 	}
 }
