@@ -102,16 +102,9 @@ type round struct {
 	result  *check.Result
 	editors map[string]*edit.Editor
 	changed map[*check.Entry]bool
-	// grown holds the documents that got a new object before them, or among their items.
-	grown map[place]bool
 	// added holds the label that each new HelmChartProxy selects.
 	added map[graph.Key]string
 	notes []report.Message
-}
-
-type place struct {
-	file  string
-	start int
 }
 
 var errIneffective = errors.New("its patch was applied, and the finding is still there")
@@ -119,7 +112,7 @@ var errIneffective = errors.New("its patch was applied, and the finding is still
 func (f *fixer) round(result *check.Result) *round {
 	r := &round{
 		fixer: f, result: result, editors: map[string]*edit.Editor{},
-		changed: map[*check.Entry]bool{}, grown: map[place]bool{}, added: map[graph.Key]string{},
+		changed: map[*check.Entry]bool{}, added: map[graph.Key]string{},
 	}
 	findings := map[*check.Entry][]engine.Finding{}
 	for _, finding := range result.Findings {
@@ -131,7 +124,7 @@ func (f *fixer) round(result *check.Result) *round {
 		copies[id]++
 		id.copy = copies[id]
 		for _, finding := range findings[entry] {
-			if r.changed[entry] || r.grown[place{id.file, entry.Document.Start}] {
+			if r.changed[entry] {
 				break
 			}
 			if err := r.mend(id, entry, finding, findings[entry]); err != nil {
@@ -181,8 +174,8 @@ func (r *round) apply(d *manifest.Document, p *patch) error {
 	var err error
 	if p.insert == "" {
 		err = editor.Apply(d, p.operations...)
-	} else if err = editor.InsertBefore(d, p.insert); err == nil {
-		r.grown[place{d.File, d.Start}] = true
+	} else {
+		err = editor.InsertBefore(d, p.insert)
 	}
 	if err == nil {
 		r.editors[d.File] = editor

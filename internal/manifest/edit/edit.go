@@ -34,11 +34,14 @@ var (
 type Editor struct {
 	source *manifest.Source
 	edited map[[2]int][]byte // by the range that the text replaces
+	// lists holds the pieces of each List, by its start, and inserted the places of the items that were added to a piece.
+	lists    map[int][]piece
+	inserted map[[2]int][]fieldpath.Path
 }
 
 // New returns an editor of a parsed file.
 func New(source *manifest.Source) *Editor {
-	return &Editor{source: source, edited: map[[2]int][]byte{}}
+	return &Editor{source: source, edited: map[[2]int][]byte{}, lists: map[int][]piece{}, inserted: map[[2]int][]fieldpath.Path{}}
 }
 
 // Bytes returns the file's text with every edit so far.
@@ -54,28 +57,43 @@ func (e *Editor) Bytes() []byte {
 
 // Apply makes all of the changes to the object, or none.
 func (e *Editor) Apply(d *manifest.Document, operations ...Operation) error {
-	return e.apply(d, d.Root, operations)
+	p, root := e.pieceOf(d)
+	return e.apply(p, d.JSON, shifted(root, e.inserted[p.at]), operations)
 }
 
-func (e *Editor) apply(d *manifest.Document, root fieldpath.Path, operations []Operation) error {
-	text, found := e.edited[[2]int{d.Start, d.End}]
+func (e *Editor) apply(p piece, isJSON bool, root fieldpath.Path, operations []Operation) error {
+	text, found := e.edited[p.at]
 	if !found {
-		text = e.source.Text[d.Start:d.End]
+		text = e.source.Text[p.at[0]:p.at[1]]
 	}
-	w := &draft{json: d.JSON, source: e.source}
-	if !w.read(text) {
+	w := &draft{json: isJSON, source: e.source}
+	if !w.read(p.wrap(text)) {
 		return errors.New("the document has errors of its own")
 	}
 	for _, operation := range operations {
-		p := fieldpath.FromPointer(root.Pointer()+operation.Path, w.value)
+		path := fieldpath.FromPointer(root.Pointer()+operation.Path, w.value)
 		if !strings.HasPrefix(operation.Path, "/") {
 			return fmt.Errorf("%q is not the JSON pointer of a field", operation.Path)
 		}
-		if err := w.do(operation, p, root); err != nil {
-			return fmt.Errorf("%s: %w", p[len(root):], err)
+		if err := w.do(operation, path, root); err != nil {
+			return fmt.Errorf("%s: %w", path[len(root):], err)
 		}
 	}
-	e.edited[[2]int{d.Start, d.End}] = w.text
+	text, confined := p.unwrap(w.text)
+	if !confined {
+		return errLayout
+	}
+	e.edited[p.at] = text
+	return nil
+}
+
+func (e *Editor) insertItem(d *manifest.Document, object map[string]any) error {
+	p, root := e.pieceOf(d)
+	root = shifted(root, e.inserted[p.at])
+	if err := e.apply(p, d.JSON, nil, []Operation{{Op: "add", Path: root.Pointer(), Value: object}}); err != nil {
+		return err
+	}
+	e.inserted[p.at] = append(e.inserted[p.at], root)
 	return nil
 }
 
@@ -83,14 +101,14 @@ func (e *Editor) apply(d *manifest.Document, root fieldpath.Path, operations []O
 var fileHeader = regexp.MustCompile(`^(?:(?:[ \t]*#.*\n)*[ \t]*\r?\n)*`)
 
 // InsertBefore adds an object, given as YAML, ahead of a document: as a document of its own, or as
-// an item of the same List. It must be the last edit of that List, whose items it moves.
+// an item of the same List.
 func (e *Editor) InsertBefore(d *manifest.Document, object string) error {
 	documents, errs := manifest.Parse(d.File, []byte(object), manifest.Options{})
 	if len(errs) > 0 || len(documents) != 1 {
 		return errors.New("the text to insert is not one object")
 	}
 	if len(d.Root) > 0 {
-		return e.apply(d, nil, []Operation{{Op: "add", Path: d.Root.Pointer(), Value: documents[0].Object}})
+		return e.insertItem(d, documents[0].Object)
 	}
 	text := e.source.Text[d.Start:d.End]
 	if d.JSON {
