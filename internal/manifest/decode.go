@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"maps"
@@ -16,9 +17,11 @@ const (
 	maxDepth = 200
 	tooDeep  = "the document is nested deeper than the limit of 200 levels"
 
-	// A document may hold this many values once its aliases are expanded.
-	freeValues    = 10_000
-	valuesPerByte = 10
+	// A document may hold this many values, and this many bytes of text, once its aliases are expanded.
+	freeValues = 10_000
+	freeBytes  = 1 << 20
+	// perByte is added to both for each byte of the document.
+	perByte = 10
 
 	mergeTag = "!!merge"
 )
@@ -27,14 +30,44 @@ const (
 type decoder struct {
 	tree      *Tree
 	templated bool
-	budget    int
-	depth     int
-	problems  []problem
-	failed    bool
+	// values and bytes are what is left of the limits.
+	values, bytes int
+	depth         int
+	problems      []problem
+	failed        bool
 }
 
 func newDecoder(t *Tree, templated bool) *decoder {
-	return &decoder{tree: t, templated: templated, budget: freeValues + valuesPerByte*len(t.Text)}
+	return &decoder{tree: t, templated: templated, values: freeValues + perByte*len(t.Text), bytes: freeBytes + perByte*len(t.Text)}
+}
+
+// Overgrown reports whether aliases expand a document of the text past the limits. Ask before giving
+// text that users wrote to another YAML reader.
+func Overgrown(text []byte) bool {
+	if !bytes.Contains(text, []byte("&")) || !bytes.Contains(text, []byte("*")) {
+		return false
+	}
+	left := freeBytes + perByte*len(text)
+	var expand func(node *yaml.Node, depth int)
+	expand = func(node *yaml.Node, depth int) {
+		if left -= 1 + len(node.Value); depth > maxDepth {
+			left = -1
+		}
+		if node.Alias != nil && left >= 0 {
+			expand(node.Alias, depth+1)
+		}
+		for i := 0; i < len(node.Content) && left >= 0; i++ {
+			expand(node.Content[i], depth+1)
+		}
+	}
+	for documents := yaml.NewDecoder(bytes.NewReader(text)); left >= 0; {
+		var document yaml.Node
+		if documents.Decode(&document) != nil {
+			return false
+		}
+		expand(&document, 0)
+	}
+	return true
 }
 
 // report records a problem once, however many aliases lead to it.
@@ -56,12 +89,15 @@ func (d *decoder) fail(node *yaml.Node, message string) {
 }
 
 func (d *decoder) value(node *yaml.Node) any {
-	d.budget--
+	d.values--
+	d.bytes -= len(node.Value)
 	d.depth++
 	defer func() { d.depth-- }()
 	switch {
-	case d.budget < 0:
-		d.fail(node, fmt.Sprintf("aliases expand the document past the limit of %d values plus %d for each of its bytes", freeValues, valuesPerByte))
+	case d.values < 0:
+		d.fail(node, fmt.Sprintf("aliases expand the document past the limit of %d values plus %d for each of its bytes", freeValues, perByte))
+	case d.bytes < 0:
+		d.fail(node, fmt.Sprintf("aliases expand the document past the limit of %d MiB of text plus %d times its size", freeBytes>>20, perByte))
 	case d.depth > maxDepth:
 		d.fail(node, tooDeep)
 	}

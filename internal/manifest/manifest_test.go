@@ -115,6 +115,7 @@ func TestBadInput(t *testing.T) {
 		{"a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300) + "\n", 1, "limit of 200"},
 		{"a: " + strings.Repeat("[", 20000) + "\n", 1, "limit of 200"},
 		{bomb, 1, "aliases expand"},
+		{"a: &a " + strings.Repeat("x", 100_000) + "\nb: [" + strings.Repeat("*a,", 5000) + "]\n", 1, "1 MiB of text"},
 		{"---\n```yaml\na: 1\n```\n", 2, "Markdown"},
 		{"a: @hunter2\n", 1, "quote a value"},
 		{"---\n{\n\"a\": 1\n\"b\": \"hunter2\"\n}\n", 4, "invalid JSON: invalid character after object key:value pair"},
@@ -129,6 +130,18 @@ func TestBadInput(t *testing.T) {
 		}
 		if len(documents) < 2 || documents[len(documents)-1].Object["last"] != true {
 			t.Errorf("%.60q: its siblings were lost", c.body)
+		}
+	}
+}
+
+func TestOvergrown(t *testing.T) {
+	long := "a: &a " + strings.Repeat("x", 100_000) + "\n"
+	for text, want := range map[string]bool{
+		long + "b: [*a, *a, *a]": false, "a: '&*'\nb: [": false, "a: &a [*a]": true,
+		"first: 1\n---\n" + long + "b: [" + strings.Repeat("*a,", 100) + "]": true,
+	} {
+		if Overgrown([]byte(text)) != want {
+			t.Errorf("%.40q: want %v", text, want)
 		}
 	}
 }
