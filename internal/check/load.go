@@ -26,6 +26,8 @@ type Input struct {
 	// Namespace is given to objects that have none. It defaults to "default".
 	Namespace string
 	Variables manifest.Options
+	// CRDs, if set, take the place of the built-in schemas.
+	CRDs *schema.CRDs
 
 	live bool
 }
@@ -110,7 +112,9 @@ func (s *Set) read(files []source.File, in Input) (entries []*Entry, objects int
 		if in.live {
 			entries[i].written = runtime.DeepCopyJSON(d.Object)
 		}
-		entries[i].Object = graph.NewObject(d.Object, graph.Options{Namespace: in.Namespace, Validate: true, FromFile: true, Template: in.Variables.Template || sealed})
+		entries[i].Object = graph.NewObject(d.Object, graph.Options{
+			Namespace: in.Namespace, Validate: true, CRDs: in.CRDs, FromFile: true, Template: in.Variables.Template || sealed,
+		})
 		d.Object = nil
 	})
 	if in.Variables.Lookup == nil && !in.Variables.Template {

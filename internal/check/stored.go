@@ -2,6 +2,7 @@ package check
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -32,7 +33,12 @@ import (
 // LoadLive is Load, with the files laid over the objects that a cluster stores, as kubectl apply would
 // but in memory. An entry that is stored already becomes an update. The cluster is only read.
 func LoadLive(ctx context.Context, in Input, config *rest.Config) (*Set, error) {
-	in.live = true
+	client, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
+	}
+	in.live, in.CRDs = true, cmp.Or(in.CRDs, &schema.CRDs{})
+	in.CRDs.Fetch = fetchCRD(ctx, client)
 	s := Load(in)
 	stored, skipped, err := live.Snapshot(ctx, config, s.needs())
 	if err != nil {
@@ -40,10 +46,6 @@ func LoadLive(ctx context.Context, in Input, config *rest.Config) (*Set, error) 
 	}
 	for _, err := range skipped {
 		s.Notes = append(s.Notes, report.Message{Message: "left out of --live: " + err.Error()})
-	}
-	client, err := dynamic.NewForConfig(config)
-	if err != nil {
-		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}
 	const requests = 8
 	group, ctx := errgroup.WithContext(ctx)

@@ -15,14 +15,15 @@ import (
 
 // inputFlags are the flags of every command that reads manifests.
 type inputFlags struct {
-	with, vars    []string
-	namespace     string
-	env, template bool
+	with, vars, crds []string
+	namespace        string
+	env, template    bool
 }
 
 func (f *inputFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.with, "with", nil, "`path` of objects that are seen but not judged (repeatable)")
+	flags.StringArrayVar(&f.crds, "crds", nil, "`path` of the CRDs that are installed, in place of the built-in schemas (repeatable)")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "namespace of objects that have none (default \"default\")")
 	flags.BoolVar(&f.env, "env", false, "substitute ${VARIABLES} from the environment, as clusterctl does")
 	flags.StringArrayVar(&f.vars, "var", nil, "substitute one variable, given as `NAME=value` (repeatable)")
@@ -42,10 +43,14 @@ func (f *inputFlags) input(cmd *cobra.Command, paths []string) (check.Input, err
 	if err != nil {
 		return check.Input{}, err
 	}
-	return check.Input{
+	in := check.Input{
 		Files: source.Disk().Read(paths, cmd.InOrStdin()), With: source.Disk().Read(f.with, cmd.InOrStdin()),
 		Namespace: f.namespace, Variables: variables,
-	}, nil
+	}
+	if len(f.crds) > 0 {
+		in.CRDs, err = check.ReadCRDs(source.Disk().Read(f.crds, cmd.InOrStdin()))
+	}
+	return in, err
 }
 
 func (f *inputFlags) variables() (manifest.Options, error) {

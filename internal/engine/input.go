@@ -138,7 +138,7 @@ func (q *Request) term(o *graph.Object, neighbour bool) *ast.Term {
 func schemaErrorsTerm(errs []schema.Error) *ast.Term {
 	items := make([]any, len(errs))
 	for i, e := range errs {
-		items[i] = map[string]any{"path": []any(e.Path), "type": e.Type, "message": e.Message, "suggestion": e.Suggestion}
+		items[i] = map[string]any{"path": []any(e.Path), "type": e.Type, "message": e.Message, "suggestion": e.Suggestion, "maybeNewer": e.MaybeNewer}
 	}
 	return regovalue.ToTerm(items)
 }

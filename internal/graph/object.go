@@ -72,6 +72,8 @@ type Options struct {
 	Namespace string
 	// Validate checks the object against its CRD schema. A value of the wrong type becomes unknown.
 	Validate bool
+	// CRDs, if set, take the place of the built-in schemas.
+	CRDs *schema.CRDs
 	// FromFile says that the object is in a file, which whoever reads its findings can read too, and may edit.
 	FromFile bool
 	// Template makes a value that holds a ${VARIABLE} unknown.
@@ -106,7 +108,7 @@ func (o *Object) normalise(content map[string]any, options Options) {
 	if options.Rendered {
 		o.maskNulls(content)
 	} else {
-		o.Kind.Default(version, content)
+		options.CRDs.Default(o.Kind, version, content)
 	}
 	if options.Template && (o.Kind.Judged() || o.Kind.Template()) {
 		o.maskVariables(content)
@@ -114,7 +116,7 @@ func (o *Object) normalise(content map[string]any, options Options) {
 	if !options.Validate {
 		return
 	}
-	for _, e := range o.Kind.Validate(version, content) {
+	for _, e := range options.CRDs.Validate(o.Kind, version, content) {
 		if options.Template && e.Type != schema.UnknownField && quotesVariable(content, e.Path) {
 			continue
 		}

@@ -32,42 +32,58 @@ type crd struct {
 	validator func() validate.ValueValidator
 }
 
-// crds decodes each schema on first use, by kind and version.
-var crds = func() map[string]map[string]func() *crd {
-	index := map[string]map[string]func() *crd{}
+// versions holds the schemas of one kind.
+type versions map[string]func() *crd
+
+// names has the preferred version first.
+func (v versions) names() []string {
+	return slices.SortedFunc(maps.Keys(v), func(a, b string) int { return kubeversion.CompareKubeAwareVersionStrings(b, a) })
+}
+
+// builtin decodes each schema on first use, by kind.
+var builtin = func() map[string]versions {
+	index := map[string]versions{}
 	names, _ := fs.Glob(crdFiles, "crds/*.json") // The pattern is well formed.
 	for _, name := range names {
 		base := strings.TrimSuffix(path.Base(name), ".json")
 		kind, version := strings.TrimSuffix(base, path.Ext(base)), path.Ext(base)[1:]
 		if index[kind] == nil {
-			index[kind] = map[string]func() *crd{}
+			index[kind] = versions{}
 		}
 		index[kind][version] = sync.OnceValue(func() *crd {
-			whole, err := decode(name)
+			c, err := decode(name)
 			if err != nil {
 				panic(fmt.Errorf("decoding the embedded schema %s: %w", name, err))
 			}
-			validator := sync.OnceValue(func() validate.ValueValidator { return newValidator(whole.ToKubeOpenAPI(), "") })
-			return &crd{whole: whole, defaults: onlyDefaults(whole), validator: validator}
+			return c
 		})
 	}
 	return index
 }()
 
-func decode(name string) (*structural.Structural, error) {
+func decode(name string) (*crd, error) {
 	data, err := crdFiles.ReadFile(name)
 	if err != nil {
 		return nil, err
 	}
-	var external apiextensionsv1.JSONSchemaProps
-	if err := json.Unmarshal(data, &external); err != nil {
+	var root apiextensionsv1.JSONSchemaProps
+	if err := json.Unmarshal(data, &root); err != nil {
 		return nil, err
 	}
+	return newCRD(&root)
+}
+
+func newCRD(root *apiextensionsv1.JSONSchemaProps) (*crd, error) {
 	var internal apiextensions.JSONSchemaProps
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&external, &internal, nil); err != nil {
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(root, &internal, nil); err != nil {
 		return nil, err
 	}
-	return structural.NewStructural(&internal)
+	whole, err := structural.NewStructural(&internal)
+	if err != nil {
+		return nil, err
+	}
+	validator := sync.OnceValue(func() validate.ValueValidator { return newValidator(whole.ToKubeOpenAPI(), "") })
+	return &crd{whole: whole, defaults: onlyDefaults(whole), validator: validator}, nil
 }
 
 func onlyDefaults(s *structural.Structural) *structural.Structural {
@@ -75,8 +91,7 @@ func onlyDefaults(s *structural.Structural) *structural.Structural {
 		return nil
 	}
 	kept := &structural.Structural{Items: onlyDefaults(s.Items), Properties: map[string]structural.Structural{}}
-	// A null that is still there stands for an unknown value, and must not take the default.
-	kept.Default, kept.Nullable = s.Default, true
+	kept.Default = s.Default
 	for name, child := range s.Properties {
 		if branch := onlyDefaults(&child); branch != nil {
 			kept.Properties[name] = *branch
@@ -89,22 +104,16 @@ func onlyDefaults(s *structural.Structural) *structural.Structural {
 }
 
 // Versions returns the served versions, the preferred one first. It is nil for a kind without a CRD schema.
-func (k *Kind) Versions() []string {
-	return slices.SortedFunc(maps.Keys(crds[k.ID]), func(a, b string) int {
-		return kubeversion.CompareKubeAwareVersionStrings(b, a)
-	})
-}
+func (k *Kind) Versions() []string { return builtin[k.ID].names() }
+
+// Default is CRDs.Default with the built-in schemas.
+func (k *Kind) Default(version string, obj map[string]any) { (*CRDs)(nil).Default(k, version, obj) }
 
 // Default changes the object as the API server does on reading it: null fields go, and CRD defaults come.
-func (k *Kind) Default(version string, obj map[string]any) {
+func (c *CRDs) Default(k *Kind, version string, obj map[string]any) {
 	pruneNulls(obj)
-	k.ApplyDefaults(version, obj)
-}
-
-// ApplyDefaults applies the CRD defaults and keeps nulls, for an object in which they stand for unknown values.
-func (k *Kind) ApplyDefaults(version string, obj map[string]any) {
-	if load := crds[k.ID][version]; load != nil {
-		defaulting.Default(obj, load().defaults)
+	if served, _ := c.of(k); served[version] != nil {
+		defaulting.Default(obj, served[version]().defaults)
 	}
 }
 
@@ -128,24 +137,24 @@ func pruneNulls(value any) {
 // JSONSchema describes every served version of the kinds at once, for OPA's type checker. It accepts anything
 // where one of them has no CRD schema.
 func JSONSchema(kinds ...*Kind) map[string]any {
-	var versions []*structural.Structural
+	var all []*structural.Structural
 	for _, k := range kinds {
-		if crds[k.ID] == nil {
+		if builtin[k.ID] == nil {
 			return map[string]any{}
 		}
-		for _, load := range crds[k.ID] {
-			versions = append(versions, load().whole)
+		for _, load := range builtin[k.ID] {
+			all = append(all, load().whole)
 		}
 	}
-	return union(versions)
+	return union(all)
 }
 
-// union accepts anything where the versions disagree on a type.
-func union(versions []*structural.Structural) map[string]any {
+// union accepts anything where the schemas disagree on a type.
+func union(schemas []*structural.Structural) map[string]any {
 	var items []*structural.Structural
 	fields := map[string][]*structural.Structural{}
-	for _, s := range versions {
-		if s.Type == "" || s.Type != versions[0].Type || s.XPreserveUnknownFields {
+	for _, s := range schemas {
+		if s.Type == "" || s.Type != schemas[0].Type || s.XPreserveUnknownFields {
 			return map[string]any{}
 		}
 		if s.Items != nil {
@@ -155,11 +164,11 @@ func union(versions []*structural.Structural) map[string]any {
 			fields[name] = append(fields[name], &child)
 		}
 	}
-	out := map[string]any{"type": versions[0].Type}
+	out := map[string]any{"type": schemas[0].Type}
 	if len(items) > 0 {
 		out["items"] = union(items)
 	}
-	if len(fields) > 0 && !slices.ContainsFunc(versions, func(s *structural.Structural) bool { return s.AdditionalProperties != nil }) {
+	if len(fields) > 0 && !slices.ContainsFunc(schemas, func(s *structural.Structural) bool { return s.AdditionalProperties != nil }) {
 		properties := map[string]any{}
 		for name, children := range fields {
 			properties[name] = union(children)

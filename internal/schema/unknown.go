@@ -30,24 +30,48 @@ func unknownFields(root, s *structural.Structural, value any, path fieldpath.Pat
 			if child := schemaAt(s, fieldpath.Path{key}); child != nil {
 				found = append(found, unknownFields(root, child, item, append(path, key))...)
 			} else if !strings.Contains(key, "${") {
-				found = append(found, problem(path.Child(key), UnknownField, "is not a field of this kind and version", suggestField(root, s, path, key))...)
+				suggestion, slip := suggestField(root, s, path, key)
+				found = append(found, problem(path.Child(key), UnknownField, "is not a field of this kind and version", suggestion)...)
+				found[len(found)-1].MaybeNewer = !slip && len(path) > 0 && path[0] == "spec"
 			}
 		}
 	}
 	return found
 }
 
+// declare reports whether any of the versions has the field.
+func (v versions) declare(path fieldpath.Path) bool {
+	for _, load := range v {
+		if schemaAt(load().whole, path) != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // suggestField looks for a close spelling beside the field, then for the same field at the nearest other level.
-func suggestField(root, parent *structural.Structural, path fieldpath.Path, key string) string {
+// Either is a slip, unless that level is so far off that the name may be a coincidence.
+func suggestField(root, parent *structural.Structural, path fieldpath.Path, key string) (suggestion string, slip bool) {
+	const nearby = 2 // levels
 	if near := suggest.Nearest(key, slices.Sorted(maps.Keys(parent.Properties))); near != "" {
-		return fmt.Sprintf("did you mean %s?", near)
+		return fmt.Sprintf("did you mean %s?", near), true
 	}
 	for depth := len(path); depth >= 0; depth-- {
 		if below := findField(schemaAt(root, path[:depth]), key); below != nil {
-			return fmt.Sprintf("did you mean %s?", path[:depth].Child(below...))
+			return fmt.Sprintf("did you mean %s?", path[:depth].Child(below...)), levels(path[depth:])+levels(below)-1 <= nearby
 		}
 	}
-	return "remove it"
+	return "remove it", false
+}
+
+// levels counts the keys of a path.
+func levels(path fieldpath.Path) (n int) {
+	for _, segment := range path {
+		if _, isKey := segment.(string); isKey {
+			n++
+		}
+	}
+	return n
 }
 
 // findField returns the shortest path, of three keys at most, that ends in the key.

@@ -36,20 +36,31 @@ type Error struct {
 	Type string
 	// Message is a sentence that starts with the path. Suggestion says what to do about it.
 	Message, Suggestion string
+	// MaybeNewer marks an unknown field that looks like no slip, and so may be newer than the built-in schemas.
+	MaybeNewer bool
+}
+
+// Validate is CRDs.Validate with the built-in schemas.
+func (k *Kind) Validate(version string, obj map[string]any) []Error {
+	return (*CRDs)(nil).Validate(k, version, obj)
 }
 
 // Validate checks a defaulted object against its CRD, CEL rules apart. A null is an unknown value, and passes.
-func (k *Kind) Validate(version string, obj map[string]any) []Error {
-	load := crds[k.ID][version]
-	if load == nil {
-		return k.unserved(version)
+func (c *CRDs) Validate(k *Kind, version string, obj map[string]any) []Error {
+	served, own := c.of(k)
+	if served[version] == nil {
+		return k.unserved(version, served.names())
 	}
-	c := load()
-	found := slices.Concat(unknownFields(c.whole, c.whole, obj, nil), metadataErrors(obj), duplicates(c.whole, obj))
-	for _, err := range c.validator().Validate(obj).Errors {
+	definition := served[version]()
+	found := unknownFields(definition.whole, definition.whole, obj, nil)
+	for i, e := range found {
+		found[i].MaybeNewer = e.MaybeNewer && !own && !served.declare(e.Path)
+	}
+	found = slices.Concat(found, metadataErrors(obj), duplicates(definition.whole, obj))
+	for _, err := range definition.validator().Validate(obj).Errors {
 		// The other errors only sum up those of the branches of an anyOf.
 		if failure := (*openapierrors.Validation)(nil); errors.As(err, &failure) {
-			found = append(found, k.explain(failure, c.whole, obj)...)
+			found = append(found, k.explain(failure, definition.whole, obj)...)
 		}
 	}
 	slices.SortFunc(found, func(a, b Error) int {
@@ -59,8 +70,7 @@ func (k *Kind) Validate(version string, obj map[string]any) []Error {
 	return slices.CompactFunc(found, func(a, b Error) bool { return slices.Equal(a.Path, b.Path) })
 }
 
-func (k *Kind) unserved(version string) []Error {
-	served := k.Versions()
+func (k *Kind) unserved(version string, served []string) []Error {
 	if served == nil {
 		return nil
 	}

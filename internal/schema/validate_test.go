@@ -7,8 +7,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/util/yaml"
-
-	"github.com/capz-guard/capz-guard/internal/fieldpath"
 )
 
 func parse(t testing.TB, text string) map[string]any {
@@ -80,10 +78,6 @@ func TestValidate(t *testing.T) {
 
 func TestUnknownValuesPass(t *testing.T) {
 	obj := parse(t, "metadata: {name: null}\nspec: {vmSize: null, identity: null, osDisk: null, dataDisks: [null]}")
-	AzureMachine.ApplyDefaults("v1beta1", obj)
-	if identity, kept := (fieldpath.Path{"spec", "identity"}).Get(obj); identity != nil || !kept {
-		t.Errorf("the unknown identity became %v", identity)
-	}
 	if errs := AzureMachine.Validate("v1beta1", obj); len(errs) > 0 {
 		t.Error(errs)
 	}

@@ -71,28 +71,19 @@ func extractFile(path string, k *schema.Kind, files map[string][]byte) error {
 	if err := yaml.Unmarshal(data, &crd); err != nil {
 		return err
 	}
-	for _, version := range crd.Spec.Versions {
-		if !version.Served {
-			continue
-		}
-		root := version.Schema.OpenAPIV3Schema
-		// The API server discards a status that comes with the object, and describes metadata itself.
-		root.Properties["status"] = anything()
-		root.Properties["metadata"] = metadata()
+	for version, root := range schema.ServedSchemas(&crd) {
 		trim(root)
 		out, err := json.Marshal(root)
 		if err != nil {
 			return err
 		}
-		files[k.ID+"."+version.Name+".json"] = append(out, '\n')
+		files[k.ID+"."+version+".json"] = append(out, '\n')
 	}
 	return nil
 }
 
-type props = apiextensionsv1.JSONSchemaProps
-
 // trim drops what capz-guard never reads: descriptions and CEL rules.
-func trim(s *props) {
+func trim(s *apiextensionsv1.JSONSchemaProps) {
 	s.Description, s.XValidations = "", nil
 	for name, child := range s.Properties {
 		trim(&child)
@@ -104,22 +95,4 @@ func trim(s *props) {
 	if s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil {
 		trim(s.AdditionalProperties.Schema)
 	}
-}
-
-func anything() props { return props{XPreserveUnknownFields: new(true)} }
-
-func metadata() props {
-	text := props{Type: "string"}
-	texts := props{Type: "object", AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{Allows: true, Schema: &text}}
-	fields := map[string]props{
-		"name": text, "generateName": text, "namespace": text, "labels": texts, "annotations": texts,
-		"finalizers": {Type: "array", Items: &apiextensionsv1.JSONSchemaPropsOrArray{Schema: &text}},
-	}
-	for _, serverSet := range []string{
-		"creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "generation",
-		"managedFields", "ownerReferences", "resourceVersion", "selfLink", "uid",
-	} {
-		fields[serverSet] = anything()
-	}
-	return props{Type: "object", Properties: fields}
 }

@@ -6,6 +6,8 @@
 #   A client that skips strict validation loses an unknown field without a word.
 #   Only `check` runs this rule, on the schemas of CAPZ v1.26.0 and Cluster API v1.13.3, and also on what a class's
 #   patches write. A required field is not missing where upstream's webhooks or a patch supply it.
+#   An unknown field that is close to no known one only warns, since it may be newer than these schemas. With your own
+#   CRDs, from `--crds` or `--live`, it is denied.
 #   CEL rules are not evaluated.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/tree/v1.26.0/config/crd/bases
@@ -26,7 +28,18 @@ package rules.schema["schema-invalid"]
 findings contains {"path": problem.path, "message": $"{problem.message}.", "fix": problem.suggestion} if {
 	some problem in input.schemaErrors
 	problem.type != "unserved"
+	not problem.maybeNewer
 	not left_to_a_patch(problem)
+}
+
+findings contains {
+	"path": problem.path,
+	"basis": "likely",
+	"message": $"{problem.message} that capz-guard knows. It may be newer; if not, the API server refuses it.",
+	"fix": $"to be sure, give your CRDs with --crds or --live. If it is not theirs either: {problem.suggestion}",
+} if {
+	some problem in input.schemaErrors
+	problem.maybeNewer
 }
 
 # Upstream stores such a template, and it does no harm until machines are made from it.

@@ -20,3 +20,10 @@ test_silent_on_a_blank_that_a_class_may_patch if count(rule.findings) == 0 with 
 test_silent_on_an_unserved_version if count(rule.findings) == 0 with input as given("unserved", [])
 
 test_silent_at_admission if count(rule.findings) == 0 with input as {"groups": []}
+
+test_a_field_that_may_be_newer_is_only_likely if {
+	problem := object.union(given("unknown-field", []).schemaErrors[0], {"maybeNewer": true})
+	found := rule.findings with input as {"schemaErrors": [problem], "groups": []}
+	[finding.basis | some finding in found] == ["likely"]
+	count(found) == 1
+}
