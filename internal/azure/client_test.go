@@ -160,6 +160,38 @@ func TestImages(t *testing.T) {
 	}
 }
 
+func TestLatestLeavesOutWhatIsExcluded(t *testing.T) {
+	const (
+		private   = group + "/galleries/g/images/staged/versions/"
+		community = "/CommunityGalleries/" + referenceGallery + "/Images/staged/Versions/"
+	)
+	for _, c := range []struct {
+		id         string
+		excluded   bool
+		excludedIn map[string]*bool
+		missing    string
+	}{
+		{private + "latest", false, map[string]*bool{"West Europe": new(true)}, "version"},
+		{private + "latest", false, map[string]*bool{"East US": new(true)}, ""},
+		{private + "latest", true, nil, "version"},
+		{private + "latest", true, map[string]*bool{"West Europe": new(false)}, ""},
+		{private + "latest", true, map[string]*bool{"East US": new(false)}, "version"},
+		{private + "1.0.0", true, map[string]*bool{"West Europe": new(true)}, ""},
+		{community + "latest", true, nil, "version"},
+		{community + "1.0.0", true, nil, ""},
+	} {
+		inWorld(t, func(t *testing.T, w *world) {
+			w.azure.Publish("staged", azuretest.Image{
+				Versions: map[string][]string{"1.0.0": {"West Europe", "East US"}}, Excluded: c.excluded, ExcludedIn: c.excludedIn,
+			})
+			got := fieldpath.List(w.ask(t, withImage(c.id), cluster), "images")[0]
+			if missing := fieldpath.Text(got, "missing"); missing != c.missing {
+				t.Errorf("%+v: %q is missing", c, missing)
+			}
+		})
+	}
+}
+
 func TestUnlistedMarketplaceImageIsUnknown(t *testing.T) {
 	for _, image := range []string{"sku: none, version: latest", "sku: none, version: 1.0.0", "sku: far, version: latest"} {
 		inWorld(t, func(t *testing.T, w *world) {

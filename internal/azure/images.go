@@ -63,7 +63,6 @@ func privateImage(ctx context.Context, clients *armcompute.ClientFactory, locati
 			}
 			versions = append(versions, page.Value...)
 		}
-		versions = slices.DeleteFunc(versions, excludedFromLatest)
 	} else {
 		version, err := client.Get(ctx, r.group, r.gallery, r.name, r.version, nil)
 		if err != nil {
@@ -71,28 +70,28 @@ func privateImage(ctx context.Context, clients *armcompute.ClientFactory, locati
 		}
 		versions = append(versions, &version.GalleryImageVersion)
 	}
-	if len(versions) == 0 {
-		image.Missing = missingVersion
-	}
+	usable, hiddenHere := false, false
 	for _, version := range versions {
-		for _, target := range publishing(version).TargetRegions {
-			image.Regions = append(image.Regions, region(text(value(target).Name)))
+		profile := value(value(value(version).Properties).PublishingProfile)
+		targets := profile.TargetRegions
+		if len(targets) == 0 {
+			targets = []*armcompute.TargetRegion{{}} // its regions are not known
+		}
+		for _, target := range targets {
+			name := region(text(value(target).Name))
+			// A region's own setting wins over the version's.
+			if r.version == latest && value(cmp.Or(value(target).ExcludeFromLatest, profile.ExcludeFromLatest)) {
+				hiddenHere = hiddenHere || name == location
+				continue
+			}
+			usable, image.Regions = true, append(image.Regions, name)
 		}
 	}
-	return placed(image, location), nil
-}
-
-func publishing(version *armcompute.GalleryImageVersion) armcompute.GalleryImageVersionPublishingProfile {
-	return value(value(value(version).Properties).PublishingProfile)
-}
-
-// excludedFromLatest reports whether no region takes the version for "latest". A region's own setting wins.
-func excludedFromLatest(version *armcompute.GalleryImageVersion) bool {
-	profile := publishing(version)
-	return value(profile.ExcludeFromLatest) && !slices.ContainsFunc(profile.TargetRegions, func(target *armcompute.TargetRegion) bool {
-		excluded := value(target).ExcludeFromLatest
-		return excluded != nil && !*excluded
-	})
+	image = placed(image, location)
+	if !usable || hiddenHere && image.Missing == missingRegion { // to replicate it would not help
+		image.Missing = missingVersion
+	}
+	return image, nil
 }
 
 // placed notes an image that exists in other regions only.
@@ -137,12 +136,16 @@ func communityImage(ctx context.Context, clients *armcompute.ClientFactory, loca
 	}
 	for pager := client.NewListPager(location, r.gallery, r.name, nil); pager.More(); {
 		page, err := pager.NextPage(ctx)
-		if err != nil || len(page.Value) > 0 {
+		if err != nil || slices.ContainsFunc(page.Value, mayBeLatest) {
 			return lacking(image, missingVersion, err)
 		}
 	}
 	image.Missing = missingVersion
 	return image, nil
+}
+
+func mayBeLatest(version *armcompute.CommunityGalleryImageVersion) bool {
+	return !value(value(value(version).Properties).ExcludeFromLatest)
 }
 
 // errUnlisted is no proof of a mistake: Azure has answered so for images from which VMs could be created

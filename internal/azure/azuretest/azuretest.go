@@ -20,6 +20,9 @@ type Image struct {
 	Plan string
 	// Versions holds the regions of each version, by display name.
 	Versions map[string][]string
+	// Excluded is every version's excludeFromLatest, and ExcludedIn that of the regions that have their own.
+	Excluded   bool
+	ExcludedIn map[string]*bool
 }
 
 // Azure is a transport for the SDK's clients. Lists come one item to a page.
@@ -159,7 +162,9 @@ func (a *Azure) communityGalleries(s *fake.ServerFactory) {
 		var page arm.CommunityGalleryImageVersionsClientListResponse
 		pages.AddPage(http.StatusOK, page, nil)
 		for _, version := range image.in(location) {
-			page.Value = []*arm.CommunityGalleryImageVersion{{Name: &version}}
+			page.Value = []*arm.CommunityGalleryImageVersion{{
+				Name: &version, Properties: &arm.CommunityGalleryImageVersionProperties{ExcludeFromLatest: &image.Excluded},
+			}}
 			pages.AddPage(http.StatusOK, page, nil)
 		}
 		return pages
@@ -223,9 +228,9 @@ func (i Image) in(location string) []string {
 }
 
 func (i Image) version(name string) *arm.GalleryImageVersion {
-	profile := &arm.GalleryImageVersionPublishingProfile{}
+	profile := &arm.GalleryImageVersionPublishingProfile{ExcludeFromLatest: &i.Excluded}
 	for _, region := range i.Versions[name] {
-		profile.TargetRegions = append(profile.TargetRegions, &arm.TargetRegion{Name: &region})
+		profile.TargetRegions = append(profile.TargetRegions, &arm.TargetRegion{Name: &region, ExcludeFromLatest: i.ExcludedIn[region]})
 	}
 	return &arm.GalleryImageVersion{Name: &name, Properties: &arm.GalleryImageVersionProperties{PublishingProfile: profile}}
 }
