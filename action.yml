@@ -29,7 +29,7 @@ inputs:
     description: github, text, json, sarif or junit.
     default: github
   output-file:
-    description: Where to write the report instead of the log.
+    description: Where to write the report. The log then has it, as text, only if the step fails.
 
 runs:
   using: composite
@@ -57,7 +57,7 @@ runs:
         INPUT_OUTPUT_FILE: ${{ inputs.output-file }}
       run: |
         set -euo pipefail
-        args=("--output=$INPUT_FORMAT" "--fail-on=$INPUT_FAIL_ON" "--complete=$INPUT_COMPLETE" "--template=$INPUT_TEMPLATE")
+        args=("--fail-on=$INPUT_FAIL_ON" "--complete=$INPUT_COMPLETE" "--template=$INPUT_TEMPLATE")
         add() {
           while IFS= read -r line; do
             if [ -n "$line" ]; then args+=("$1$line"); fi
@@ -69,5 +69,13 @@ runs:
         add --var= "$INPUT_VARS"
         args+=(--)
         add "" "$INPUT_PATHS"
-        if [ -n "$INPUT_OUTPUT_FILE" ]; then exec >"$INPUT_OUTPUT_FILE"; fi
-        "$RUNNER_TEMP/capz-guard" check "${args[@]}"
+        check() { "$RUNNER_TEMP/capz-guard" check "--output=$1" "${args[@]}"; }
+        if [ -z "$INPUT_OUTPUT_FILE" ]; then
+          check "$INPUT_FORMAT"
+          exit
+        fi
+        status=0
+        check "$INPUT_FORMAT" >"$INPUT_OUTPUT_FILE" || status=$?
+        # A step that fails says why. With no report, standard error has said it.
+        if [ "$status" -ne 0 ] && [ -s "$INPUT_OUTPUT_FILE" ]; then check text || true; fi
+        exit "$status"

@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// writeGitHub writes workflow commands, which GitHub Actions shows on the lines of a pull request.
+// writeGitHub writes workflow commands, which GitHub Actions shows on the lines of a pull request. It shows only ten
+// of a level there, and in the log nothing but the message, so each message says again what it is about.
 func (r *Report) writeGitHub(w io.Writer) error {
 	escapeProperty := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	var b strings.Builder
@@ -22,13 +23,19 @@ func (r *Report) writeGitHub(w io.Writer) error {
 		fmt.Fprintf(&b, "title=%s::%s\n", escapeProperty.Replace(Plain(title)), strings.Join(lines, "%0A"))
 	}
 	for _, f := range r.Findings {
-		annotate(level(f), "["+f.Rule+"] "+f.Object.String(), f.File, f.Line, f.Column, strings.Split(f.advice(), "\n")...)
+		title, about := "["+f.Rule+"] "+f.Object.String(), "["+f.Rule+"] "+f.Object.qualified()
+		if f.File != "" {
+			about = place(f.File, f.Line, f.Column) + ": " + title
+		}
+		lines := strings.Split(f.advice(), "\n")
+		lines[0] = about + ": " + lines[0]
+		annotate(level(f), title, f.File, f.Line, f.Column, lines...)
 	}
 	for _, m := range r.Errors {
-		annotate("error", tool, m.File, m.Line, 0, m.Message)
+		annotate("error", tool, m.File, m.Line, 0, m.String())
 	}
 	for _, m := range r.Notes {
-		annotate("notice", tool, m.File, m.Line, 0, m.Message)
+		annotate("notice", tool, m.File, m.Line, 0, m.String())
 	}
 	_, err := io.WriteString(w, b.String()+r.tally()+"\n")
 	return err

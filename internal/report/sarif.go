@@ -25,17 +25,23 @@ func (r *Report) writeSARIF(w io.Writer, o Options) error {
 		if described.URL != "" {
 			rule.WithHelpURI(described.URL)
 		}
-		location := sarifLocation(f.File, f.Line, f.Column).
+		// GitHub refuses a whole upload for one result without a file, so a stored object gets a path of its own.
+		location := sarifLocation(cmp.Or(f.File, "cluster/"+f.Object.qualified()), f.Line, f.Column).
 			AddLogicalLocation(sarif.NewLogicalLocation().WithFullyQualifiedName(f.Object.qualified()).WithKind("resource"))
 		run.Results = append(run.Results, sarif.NewRuleResult(f.Rule).WithRuleIndex(run.GetRuleIndex(f.Rule)).
 			WithLevel(level(f)).WithMessage(sarifMessage(f.Object.String()+": "+f.advice())).AddLocation(location))
 	}
 
-	invocation := sarif.NewInvocation().WithExecutionSuccessful(len(r.Errors) == 0)
+	// GitHub drops the results of a run that was not successful. That is right only when nothing could be read,
+	// since an upload without results closes every alert.
+	invocation := sarif.NewInvocation().WithExecutionSuccessful(len(r.Errors) == 0 || r.Objects+len(r.Findings) > 0)
 	notify := func(level string, messages []Message) {
 		for _, m := range messages {
-			invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel(level).
-				WithMessage(sarifMessage(m.Message)).AddLocation(sarifLocation(m.File, m.Line, 0)))
+			notification := sarif.NewNotification().WithLevel(level).WithMessage(sarifMessage(m.Message))
+			if m.File != "" {
+				notification.AddLocation(sarifLocation(m.File, m.Line, 0))
+			}
+			invocation.AddToolExecutionNotification(notification)
 		}
 	}
 	notify(sarif.LevelError, r.Errors)
@@ -56,9 +62,6 @@ func sarifMessage(text string) *sarif.Message {
 }
 
 func sarifLocation(file string, line, column int) *sarif.Location {
-	if file == "" {
-		return sarif.NewLocation()
-	}
 	uri := url.URL{Path: filepath.ToSlash(file)}
 	if filepath.IsAbs(file) {
 		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
