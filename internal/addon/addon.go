@@ -26,6 +26,8 @@ type Addon struct {
 	Installs []*ast.Term
 
 	source *ast.Term
+	// charts names the chart of each entry of Installs, or holds "".
+	charts []string
 }
 
 // Equal reports whether rules could tell the two apart. Either may be nil.
@@ -71,7 +73,7 @@ func Read(kind *schema.Kind, name types.NamespacedName, content map[string]any, 
 	case schema.SveltosClusterProfile, schema.SveltosProfile:
 		installs = a.readSveltos(spec)
 	case schema.FleetBundle, schema.FleetGitRepo, schema.FleetHelmOp:
-		installs = a.readFleet(spec)
+		installs = a.readFleet(kind, spec)
 	case schema.FluxHelmRelease, schema.FluxKustomization:
 		installs = a.readFlux(spec)
 	default:
@@ -85,6 +87,7 @@ func Read(kind *schema.Kind, name types.NamespacedName, content map[string]any, 
 	a.source = regovalue.ToTerm(map[string]any{"kind": kind.Name, "name": name.Name})
 	for _, c := range installs {
 		a.Installs = append(a.Installs, a.entry(c))
+		a.charts = append(a.charts, c.chart())
 	}
 	return a
 }
@@ -102,6 +105,9 @@ func (a *Addon) readSveltos(spec map[string]any) []Contents {
 	for _, ref := range fieldpath.List(spec, "clusterRefs") {
 		a.Clusters = append(a.Clusters, types.NamespacedName{Namespace: cmp.Or(fieldpath.Text(ref, "namespace"), a.Scope), Name: fieldpath.Text(ref, "name")})
 	}
+	if len(fieldpath.List(spec, "setRefs")) > 0 {
+		a.Selectors = append(a.Selectors, unreadSelector())
+	}
 	var installs []Contents
 	for _, chart := range fieldpath.List(spec, "helmCharts") {
 		c := readChart(fieldpath.Text(chart, "chartName"), fieldpath.Text(chart, "chartVersion"), fieldpath.Text(chart, "values"))
@@ -117,28 +123,47 @@ func (a *Addon) readSveltos(spec map[string]any) []Contents {
 }
 
 // readFleet looks in every namespace, since Fleet registers a cluster in a workspace of its own choosing.
-func (a *Addon) readFleet(spec map[string]any) []Contents {
+func (a *Addon) readFleet(kind *schema.Kind, spec map[string]any) []Contents {
 	if a.Scope == "fleet-local" { // the management cluster itself
 		return nil
 	}
 	a.Scope = ""
-	for _, target := range fieldpath.List(spec, "targets") {
-		if name := fieldpath.Text(target, "clusterName"); name != "" {
-			a.Clusters = append(a.Clusters, types.NamespacedName{Name: name})
-		} else {
-			a.addSelector(fieldpath.At(target, "clusterSelector"), true) // a cluster group may hold any cluster
-		}
+	targets := fieldpath.List(spec, "targets")
+	if len(targets) == 0 && kind == schema.FleetGitRepo { // it goes to the cluster group "default"
+		a.Selectors = append(a.Selectors, unreadSelector())
+	}
+	for _, target := range targets {
+		a.addFleetTarget(target)
 	}
 	c := readChart(cmp.Or(fieldpath.Text(spec, "helm", "chart"), fieldpath.Text(spec, "helm", "repo")), fieldpath.Text(spec, "helm", "version"), "")
+	if slices.ContainsFunc(targets, func(target any) bool { return fieldpath.At(target, "helm") != nil }) { // a target's own settings win
+		return []Contents{namedChart(c.chart())}
+	}
 	return []Contents{c.withValues(fieldpath.At(spec, "helm", "values"), false)}
 }
 
+func (a *Addon) addFleetTarget(target any) {
+	if name := fieldpath.Text(target, "clusterName"); name != "" {
+		a.Clusters = append(a.Clusters, types.NamespacedName{Name: name})
+		return
+	}
+	s := readSelector(fieldpath.At(target, "clusterSelector"))
+	if fieldpath.Text(target, "clusterGroup") != "" || fieldpath.At(target, "clusterGroupSelector") != nil {
+		s = append(s, unreadSelector()...)
+	}
+	a.Selectors = append(a.Selectors, s)
+}
+
 func (a *Addon) readFlux(spec map[string]any) []Contents {
-	name, remote := strings.CutSuffix(fieldpath.Text(spec, "kubeConfig", "secretRef", "name"), "-kubeconfig")
-	if !remote {
+	if spec["kubeConfig"] == nil { // it is for the management cluster
 		return nil
 	}
-	a.Clusters = []types.NamespacedName{{Namespace: a.Scope, Name: name}}
+	secret := strings.TrimSuffix(fieldpath.Text(spec, "kubeConfig", "secretRef", "name"), "-user") // CAPZ's second one for AKS
+	if name, ofCluster := strings.CutSuffix(secret, "-kubeconfig"); ofCluster {
+		a.Clusters = []types.NamespacedName{{Namespace: a.Scope, Name: name}}
+	} else {
+		a.Selectors = []Selector{unreadSelector()}
+	}
 	chart := fieldpath.Map(spec, "chart", "spec")
 	return []Contents{readChart(fieldpath.Text(chart, "chart"), fieldpath.Text(chart, "version"), "").withValues(spec["values"], spec["valuesFrom"] == nil)}
 }

@@ -85,10 +85,17 @@ func (m *manifests) addWorkload(document, pod any, containers []any) {
 			env[fieldpath.Text(variable, "name")] = fieldpath.At(variable, "value") // null where it comes from elsewhere
 		}
 	}
+	hostPaths := []any{}
+	for _, volume := range fieldpath.List(pod, "volumes") {
+		if path := fieldpath.Text(volume, "hostPath", "path"); path != "" {
+			hostPaths = append(hostPaths, path)
+		}
+	}
+	hostNetwork := fieldpath.At(pod, "hostNetwork")
 	m.images = append(m.images, images...)
 	m.workloads = append(m.workloads, map[string]any{
 		"kind": fieldpath.Text(document, "kind"), "name": fieldpath.Text(document, "metadata", "name"),
-		"images": images, "env": env, "os": podOS(pod),
+		"images": images, "env": env, "os": podOS(pod), "hostNetwork": hostNetwork != nil && hostNetwork != false, "hostPaths": hostPaths,
 	})
 }
 

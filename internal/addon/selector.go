@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 )
 
-// Match is the answer of a selector. Variables in a template can leave it open.
+// Match is the answer of a selector. Variables in a template, and labels that are yet to come, can leave it open.
 type Match int8
 
 // The answers, from the weakest up.
@@ -22,6 +23,20 @@ const (
 
 // Selector is a label selector. Kubernetes' own refuses the variables that templates put in values.
 type Selector []metav1.LabelSelectorRequirement
+
+// unreadKey is no valid label key, so no Cluster has it.
+const unreadKey = "(unread)"
+
+// unreadSelector stands for a choice of clusters that lies in an object which is not read. It may match any.
+func unreadSelector() Selector {
+	return Selector{{Key: unreadKey, Operator: metav1.LabelSelectorOpExists}}
+}
+
+// mayComeLater reports whether a Cluster that lacks the label may yet get it: from Flux or Helm as they apply
+// its file, or from Sveltos's default Classifier once it runs.
+func mayComeLater(key string) bool {
+	return key == unreadKey || key == "app.kubernetes.io/managed-by" || key == "sveltos-agent" || strings.Contains(key, ".toolkit.fluxcd.io/")
+}
 
 func readSelector(value any) Selector {
 	s := Selector{}
@@ -59,9 +74,13 @@ func (s Selector) Match(labels map[string]string) Match {
 		case metav1.LabelSelectorOpDoesNotExist:
 			holds = !set
 		}
-		if !holds {
+		if holds {
+			continue
+		}
+		if set || !mayComeLater(r.Key) {
 			return NoMatch
 		}
+		result = MayMatch
 	}
 	return result
 }
@@ -70,7 +89,7 @@ func (s Selector) Match(labels map[string]string) Match {
 func (s Selector) Required() [][]string {
 	var sets [][]string
 	for _, r := range s {
-		if r.Operator != metav1.LabelSelectorOpIn || len(r.Values) == 0 || slices.ContainsFunc(r.Values, holdsVariable) {
+		if r.Operator != metav1.LabelSelectorOpIn || len(r.Values) == 0 || slices.ContainsFunc(r.Values, holdsVariable) || mayComeLater(r.Key) {
 			continue
 		}
 		set := make([]string, len(r.Values))

@@ -1,17 +1,24 @@
 package graph
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"k8s.io/apimachinery/pkg/types"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capz-guard/capz-guard/internal/addon"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
 
-// addonKeys calls visit with each index entry that always leads to an add-on.
+// addonKeys calls visit with each index entry that always leads to an add-on, or by which one finds a Cluster of a class.
 func (o *Object) addonKeys(visit func(indexKey)) {
+	if o.Topology {
+		for key, value := range o.topologyLabels() {
+			visit(keyOf(hasLabel, o.Namespace, key+"="+value))
+		}
+	}
 	a := o.addon
 	if a == nil {
 		return
@@ -58,17 +65,50 @@ func (o *Object) anchors() [][][]indexKey {
 
 func clusterKey(name types.NamespacedName) Key { return Key{schema.Cluster, name.Namespace, name.Name} }
 
+// topologyLabels are those that the topology controller gives a Cluster with a class.
+func (o *Object) topologyLabels() map[string]string {
+	return map[string]string{clusterv1.ClusterNameLabel: o.Name, clusterv1.ClusterTopologyOwnedLabel: ""}
+}
+
+// reconciledLabels returns the labels that a Cluster has by the time that add-ons are installed.
+func (o *Object) reconciledLabels() map[string]string {
+	if !o.Topology {
+		return o.labels
+	}
+	labels := map[string]string{}
+	maps.Copy(labels, o.labels)
+	maps.Copy(labels, o.topologyLabels())
+	return labels
+}
+
+// fleetLabels returns those of Fleet's copy of a Cluster, to which Rancher adds the name and Fleet's add-on provider the class.
+func (o *Object) fleetLabels() map[string]string {
+	labels := map[string]string{"management.cattle.io/cluster-display-name": o.Name}
+	maps.Copy(labels, o.reconciledLabels())
+	for _, ref := range o.Refs {
+		if ref.Kind == schema.ClusterClass {
+			labels["clusterclass-name.fleet.addons.cluster.x-k8s.io"] = ref.Name
+			labels["clusterclass-namespace.fleet.addons.cluster.x-k8s.io"] = ref.Namespace
+		}
+	}
+	return labels
+}
+
 func (o *Object) selects(cluster *Object) addon.Match {
-	return o.addon.Selects(cluster.NamespacedName(), cluster.labels)
+	if o.Kind.Group == schema.FleetBundle.Group {
+		return o.addon.Selects(cluster.NamespacedName(), cluster.fleetLabels())
+	}
+	return o.addon.Selects(cluster.NamespacedName(), cluster.reconciledLabels())
 }
 
 // Addons returns input.addons: what each add-on that selects the Cluster installs.
 func (g *Graph) Addons(cluster *Object) *ast.Term {
 	var candidates []*Object
+	labels := cluster.fleetLabels() // they include all others
 	for _, scope := range []string{cluster.Namespace, ""} {
 		candidates = append(candidates, g.lookup(keyOf(selectsAny, scope, ""), NoLimit)...)
 		candidates = append(candidates, g.lookup(indexKey{selectsByName, Key{schema.Cluster, scope, cluster.Name}}, NoLimit)...)
-		for key, value := range cluster.labels {
+		for key, value := range labels {
 			entry := keyOf(selectsLabel, scope, key+"="+value)
 			if holdsVariable(value) {
 				entry = keyOf(selectsKey, scope, key)
@@ -82,7 +122,7 @@ func (g *Graph) Addons(cluster *Object) *ast.Term {
 		case addon.Matches:
 			installs = append(installs, g.installs(o)...)
 		case addon.MayMatch:
-			installs = append(installs, o.addon.Unknown())
+			installs = append(installs, o.addon.MayInstall()...)
 		case addon.NoMatch:
 		}
 	}

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,12 +23,59 @@ func TestEachRouteToACluster(t *testing.T) {
 		{"GitRepo", `metadata: {namespace: fleet-local}, spec: {targets: [{clusterSelector: {}}]}`, ``},
 		{"HelmOp", `spec: {helm: {chart: cilium}, targets: [{clusterSelector: {matchLabels: {cni: calico}}}]}`, `"chart": "cilium"`},
 		{"HelmRelease", `spec: {kubeConfig: {secretRef: {name: shop-kubeconfig}}, chart: {spec: {chart: cilium}}}`, `"chart": "cilium"`},
+		{"HelmRelease", `spec: {kubeConfig: {secretRef: {name: shop-kubeconfig-user}}, chart: {spec: {chart: cilium}}}`, `"chart": "cilium"`},
+		{"HelmRelease", `spec: {kubeConfig: {secretRef: {name: other-kubeconfig}}, chart: {spec: {chart: cilium}}}`, ``},
 		{"HelmRelease", `spec: {chart: {spec: {chart: cilium}}}`, ``},
 		{"Kustomization", `spec: {kubeConfig: {secretRef: {name: shop-kubeconfig}}}`, `"unknown": true`},
 	} {
 		got := New().Overlay(object(t, c.kind, "addon", c.rest)).Addons(cluster).String()
 		if !strings.Contains(got, c.want) || c.want == "" && got != "[]" {
 			t.Errorf("%s {%s}: %s, want %s", c.kind, c.rest, got, c.want)
+		}
+	}
+}
+
+func TestSelectorsMeetTheLabelsThatComeLater(t *testing.T) {
+	plain := object(t, "Cluster", "plain", `metadata: {labels: {kustomize.toolkit.fluxcd.io/name: lab}}`)
+	classy := object(t, "Cluster", "classy", `spec: {topology: {classRef: {name: standard}}}`)
+	for _, c := range []struct{ kind, selector, want string }{
+		{"HelmChartProxy", `matchLabels: {cluster.x-k8s.io/cluster-name: classy}`, "Cluster/classy"},
+		{"HelmChartProxy", `matchLabels: {cluster.x-k8s.io/cluster-name: plain}`, ""},
+		{"HelmChartProxy", `matchLabels: {topology.cluster.x-k8s.io/owned: ""}`, "Cluster/classy"},
+		{"HelmChartProxy", `matchExpressions: [{key: topology.cluster.x-k8s.io/owned, operator: DoesNotExist}]`, "Cluster/plain"},
+		{"HelmChartProxy", `matchLabels: {kustomize.toolkit.fluxcd.io/name: prod}`, "Cluster/classy"},
+		{"HelmChartProxy", `matchLabels: {app.kubernetes.io/managed-by: Helm, tier: gold}`, ""},
+		{"HelmChartProxy", `matchLabels: {clusterclass-name.fleet.addons.cluster.x-k8s.io: standard}`, ""},
+		{"ClusterProfile", `matchLabels: {sveltos-agent: present}`, "Cluster/classy Cluster/plain"},
+		{"HelmOp", `matchLabels: {clusterclass-name.fleet.addons.cluster.x-k8s.io: standard}`, "Cluster/classy"},
+		{"HelmOp", `matchLabels: {clusterclass-namespace.fleet.addons.cluster.x-k8s.io: other}`, ""},
+		{"HelmOp", `matchLabels: {management.cattle.io/cluster-display-name: plain}`, "Cluster/plain"},
+	} {
+		selector := "clusterSelector: {" + c.selector + "}"
+		o := object(t, c.kind, "addon", "spec: {"+selector+", targets: [{"+selector+"}]}")
+		g := New().Overlay(plain, classy, o)
+		served := slices.DeleteFunc([]*Object{classy, plain}, func(cluster *Object) bool { return g.Addons(cluster).String() == "[]" })
+		if got, affected := names(served), names(g.Affected(o, NoLimit)); got != c.want || affected != c.want {
+			t.Errorf("%s {%s} serves %q and affects %q, want %q", c.kind, c.selector, got, affected, c.want)
+		}
+	}
+}
+
+func TestAChartThatOnlyMayApplyShowsJustItsName(t *testing.T) {
+	cluster := object(t, "Cluster", "shop", ``)
+	const helm, flux = `helm: {chart: cilium, version: 1.2.3, values: {mtu: 1}}`, `chart: {spec: {chart: cilium, version: 1.2.3}}, values: {mtu: 1}`
+	for _, c := range []struct{ kind, spec string }{
+		{"HelmOp", helm + `, targets: [{clusterGroup: edge}]`},
+		{"HelmOp", helm + `, targets: [{clusterGroupSelector: {}}]`},
+		{"Bundle", helm + `, targets: [{clusterName: shop, helm: {values: {mtu: 2}}}]`},
+		{"GitRepo", helm},
+		{"Profile", `setRefs: [active], helmCharts: [{chartName: cilium, chartVersion: 1.2.3, values: "mtu: 1"}]`},
+		{"HelmRelease", flux + `, kubeConfig: {secretRef: {name: admin}}`},
+		{"HelmRelease", flux + `, kubeConfig: {configMapRef: {name: aks}}`},
+	} {
+		got := New().Overlay(object(t, c.kind, "addon", "spec: {"+c.spec+"}")).Addons(cluster).String()
+		if !strings.Contains(got, `"chart": "cilium"`) || strings.Contains(got, "1.2.3") || strings.Contains(got, "mtu") {
+			t.Errorf("%s {%s}: %s", c.kind, c.spec, got)
 		}
 	}
 }

@@ -61,7 +61,7 @@ func (g *Graph) nearAddons(cluster *Object) []any {
 		for _, d := range g.installs(o) {
 			if s := o.addon.Selectors[0]; o.Namespace == cluster.Namespace {
 				misses = append(misses, map[string]any{"addon": d, "labels": s.Wanted()})
-			} else if s.Match(cluster.labels) == addon.Matches {
+			} else if s.Match(cluster.reconciledLabels()) == addon.Matches {
 				misses = append(misses, map[string]any{"addon": d, "otherNamespace": true})
 			}
 		}
