@@ -1,6 +1,7 @@
 # The cloud-provider-azure Helm chart.
-# Source: kubernetes-sigs/cloud-provider-azure, helm/cloud-provider-azure and the packages in helm/repo, up to 1.34.3.
+# Source: kubernetes-sigs/cloud-provider-azure, helm/cloud-provider-azure and the packages in helm/repo, up to the newest below.
 chart: cloud-provider-azure
+newest: 1.36.0
 default_cidr: 10.244.0.0/16
 default_cluster_name: kubernetes
 # A chart has images for Kubernetes up to its own minor version, but for these.

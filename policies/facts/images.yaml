@@ -66,6 +66,9 @@ retired:
 # Source: kubernetes-sigs/image-builder, .github/workflows/build-azure-sig.yaml.
 regions: [australiaeast, canadacentral, eastus, eastus2, francecentral, germanywestcentral,
   northcentralus, northeurope, switzerlandnorth, uksouth, westeurope, westus2]
+# Those that it was replicated to before, by the history of that workflow and of the pipeline that it replaced:
+# eastus2euap from March 2025 (commit 7fe99e2c8) to March 2026 (23be41950).
+former_regions: [eastus2euap]
 # The operating system of well-known images: reference images by the start of their name, others by publisher.
 reference_os: {capi-win-: Windows, capi-ubun: Linux, capi-azurelinux: Linux}
 publisher_os: {microsoftwindowsserver: Windows, canonical: Linux, kinvolk: Linux}

@@ -36,6 +36,20 @@ is_unknown(addon) if {
 } else if {
 	addon.workloads[0]
 	installs(addon, facts.addons.installer_images)
+} else if {
+	some workload in addon.workloads
+	_reaches_the_host(workload)
+	workload.os != "windows"
+	not _recognised(workload)
+}
+
+_reaches_the_host(workload) if workload.hostNetwork
+
+_reaches_the_host(workload) if regex.match(facts.addons.cni_folders, workload.hostPaths[_])
+
+_recognised(workload) if {
+	some pattern in [facts.addons.cni, facts.addons.ccm, facts.addons.host_images]
+	regex.match(pattern, workload.images[_])
 }
 
 # METADATA
@@ -69,20 +83,27 @@ cni_labels[key] := value if {
 }
 
 # METADATA
-# description: True when the control plane's own commands install something that matches a regular expression.
-control_plane_installs(pattern) if {
-	some control_plane in input.cluster.KubeadmControlPlane
-	text := bootstrap_text(bootstrap_spec(control_plane))
-	regex.match(facts.addons.install_command, text)
-	regex.match(pattern, text)
+# description: >-
+#   True for a Cluster that only adds machines to a cluster which something else has built, or may be such a one: it has
+#   no control plane, and its AzureCluster is managed externally, has none either, or has not been seen.
+built_elsewhere if {
+	not cluster.spec.controlPlaneRef
+	not _builds_control_plane
+}
+
+_builds_control_plane if {
+	object.get(azure_cluster.spec, "controlPlaneEnabled", true) == true
+	not externally_managed
 }
 
 # METADATA
-# description: True when a self-managed cluster gets a CNI, or may get one, from an add-on or from its machines.
+# description: True when a self-managed cluster gets a CNI, or may get one, from an add-on, its machines or whoever built it.
 cni_provided if {
 	cni_addon
 } else if {
 	_bundles_cni
+} else if {
+	built_elsewhere
 } else if {
 	control_plane_installs(facts.addons.cni)
 } else if {

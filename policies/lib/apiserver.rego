@@ -14,20 +14,12 @@ port := known.get(lib.cluster, ["spec", "clusterNetwork", "apiServerPort"], 6443
 # description: The type of the load balancer, Public or Internal. Undefined where CAPZ makes none.
 type := known.get(lib.azure_cluster, ["spec", "networkSpec", "apiServerLB", "type"], "Public") if {
 	known.get(lib.azure_cluster, ["spec", "controlPlaneEnabled"], true)
-	not lib.azure_cluster.metadata.annotations["cluster.x-k8s.io/managed-by"]
+	not lib.externally_managed
 }
 
 # METADATA
-# description: >-
-#   True when the VNet lies in the cluster's resource group, and so is taken to be CAPZ's. Its `id` would prove
-#   nothing, since CAPZ writes that back.
-in_managed_vnet if {
-	_vnet_group == ""
-} else if {
-	lower(_vnet_group) == lower(known.get(lib.azure_cluster, ["spec", "resourceGroup"], lib.azure_cluster.metadata.name))
-}
-
-_vnet_group := known.get(lib.azure_cluster, ["spec", "networkSpec", "vnet", "resourceGroup"], "")
+# description: True when the VNet is CAPZ's, or may be. See `lib.vnet_owner`.
+in_managed_vnet if lib.vnet_owner != "user"
 
 # METADATA
 # description: >-

@@ -12,6 +12,11 @@ _bootstrap_paths := {
 	"KubeadmControlPlane": ["spec", "kubeadmConfigSpec"],
 }
 
+_command_lists := [
+	"bootCommands", "preKubeadmCommands", "postKubeadmCommands",
+	"preRKE2Commands", "postRKE2Commands", "preK3sCommands", "postK3sCommands",
+]
+
 # METADATA
 # description: The field that describes the VMs of an AzureMachine, AzureMachineTemplate or AzureMachinePool.
 vm_spec(obj) := field(obj, _vm_paths[obj.kind])
@@ -94,7 +99,7 @@ kubelet_args(spec) := array.concat(
 # description: The commands of a `bootstrap_spec`, and the paths and inline contents of its files, as one text.
 bootstrap_text(spec) := concat("\n", array.concat(
 	[command |
-		some list in ["bootCommands", "preKubeadmCommands", "postKubeadmCommands"]
+		some list in _command_lists
 		some command in spec.value[list]
 		is_string(command)
 	],

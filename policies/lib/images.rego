@@ -102,3 +102,10 @@ reference_image := lower(gallery.name) if {
 	some kubernetes in group_versions
 	not facts.images.retired[_os_type].versions[_release(kubernetes)]
 }
+
+# METADATA
+# description: The operating system of the `reference_image`. Undefined for one of a family that the gallery may have gained since.
+reference_os := os if {
+	some prefix, os in facts.images.reference_os
+	startswith(reference_image, prefix)
+}

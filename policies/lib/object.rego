@@ -86,3 +86,11 @@ version_numbers(text) := [to_number(part) | some part in split(match[1], ".")] i
 # METADATA
 # description: The minor number of a version, so 34 for `v1.34.3`.
 minor(text) := version_numbers(text)[1]
+
+# METADATA
+# description: >-
+#   The basis of a finding that a Secret lacks a key: `related`, or `likely` for one with no keys at all, which is how a
+#   Secret is written for a replicator or the like to fill.
+keys_basis(secret) := "likely" if {
+	secret.keys == {}
+} else := "related"

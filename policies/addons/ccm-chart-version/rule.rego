@@ -4,8 +4,9 @@
 #   The cloud-provider-azure chart picks its images from a table of Kubernetes versions, so a chart that is older
 #   than the control plane renders none. On Windows, the node manager of charts before 1.26.4 is no HostProcess
 #   pod, and until 1.27.7 its start script rewrites its own kubeconfig; that is a warning, since the report of
-#   its crash loop has no established cause. The rule is silent for a chart with no version or with a range,
-#   and cannot see a chart that is installed by hand.
+#   its crash loop has no established cause. A chart after 1.36.0 only warns too, since it may pick its images
+#   another way. The rule is silent for a chart with no version or with a range, and cannot see a chart that is
+#   installed by hand.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cloud-provider-azure/issues/1807
 # - https://github.com/kubernetes-sigs/cloud-provider-azure/issues/3862
@@ -29,6 +30,7 @@ import data.lib.known
 findings contains {
 	"path": ["metadata", "labels"],
 	"key": ["image", addon.source.name],
+	"basis": image_basis(chart),
 	"message": sprintf(
 		"%s %s pins the cloud provider's chart to %s, which has no image for Kubernetes 1.%d, so it cannot be installed.",
 		[addon.source.kind, addon.source.name, addon.version, minor],
@@ -60,6 +62,10 @@ findings contains {
 	some group in lib.groups
 	lib.vm_spec(group.infrastructure).value.osDisk.osType == "Windows"
 }
+
+image_basis(chart) := "likely" if {
+	chart > lib.version_numbers(facts.ccm.newest)
+} else := "related"
 
 pinned := [[addon, lib.version_numbers(addon.version)] |
 	some addon in input.addons

@@ -51,3 +51,8 @@ test_windows if {
 	count(found({"version": "1.27.7+20230818"}, windows)) == 0
 	count(found({"version": "1.27.6"}, at("v1.26.1"))) == 0
 }
+
+test_a_chart_newer_than_the_table_only_warns if {
+	fixture.only(found({"version": "1.36.0"}, at("v1.37.0")), ["related"])
+	fixture.only(found({"version": "1.36.1"}, at("v1.37.0")), ["likely"])
+}

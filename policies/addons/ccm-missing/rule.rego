@@ -3,7 +3,9 @@
 # description: >-
 #   A kubelet with `cloud-provider: external` taints its Node until the cloud provider initialises it. CAPZ does
 #   not install that, so without an add-on the Node gets no provider ID and its Machine never runs. The rule is
-#   silent when an add-on might install it, and with the annotation capz-guard.dev/ccm on the Cluster.
+#   silent when an add-on or the control plane's commands and files might install it, for control planes other than
+#   kubeadm's, RKE2's and K3s's, for a cluster that is built elsewhere, and with the annotation capz-guard.dev/ccm
+#   on the Cluster.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/docs/book/src/self-managed/addons.md
 # custom:
@@ -23,12 +25,15 @@ import data.lib
 findings contains {
 	"path": ["metadata", "labels"],
 	"message": "the kubelets wait for an external cloud provider and no add-on installs it, so the Nodes will stay tainted.",
+	"awaits": true,
 } if {
 	not installed
 	not input.object.metadata.annotations["capz-guard.dev/ccm"]
 	lib.self_managed
 	needed
 	not lib.addons_unknown
+	not lib.built_elsewhere
+	not unread_control_plane
 	not lib.control_plane_installs(facts.addons.ccm)
 }
 
@@ -36,6 +41,9 @@ installed if {
 	some addon in input.addons
 	lib.is_ccm(addon)
 }
+
+# A hosted one may run the cloud provider in the management cluster, and others take manifests or charts of their own.
+unread_control_plane if not input.object.spec.controlPlaneRef.kind in {"KubeadmControlPlane", "RKE2ControlPlane", "KThreesControlPlane"}
 
 needed if {
 	some group in lib.groups

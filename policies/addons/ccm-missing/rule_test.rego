@@ -24,3 +24,18 @@ test_installed_by_a_command if {
 	commands := {"postKubeadmCommands": ["helm install --generate-name cloud-provider-azure"]}
 	found({"control_plane": {"spec": {"kubeadmConfigSpec": commands}}}) == 0
 }
+
+test_a_manifest_that_is_not_read if {
+	commands := {"postKubeadmCommands": ["kubectl apply -f https://example.org/base.yaml"]}
+	found({"control_plane": {"spec": {"kubeadmConfigSpec": commands}}}) == 0
+}
+
+test_a_control_plane_that_is_not_read if {
+	found({"cluster": {"spec": {"controlPlaneRef": {"kind": "K0smotronControlPlane"}}}}) == 0
+}
+
+test_a_cluster_that_is_built_elsewhere if {
+	workers_only := {"control_plane": null, "cluster": {"spec": {"controlPlaneRef": null}}}
+	found(workers_only) == 1
+	found(object.union(workers_only, {"azure_cluster": {"metadata": {"annotations": {"cluster.x-k8s.io/managed-by": "installer"}}}})) == 0
+}

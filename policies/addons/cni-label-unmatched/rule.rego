@@ -22,6 +22,7 @@ findings contains {
 	"key": label,
 	"message": sprintf("no add-on that installs a CNI selects the label %s, so no node will become Ready.", [label]),
 	"fix": fix,
+	"awaits": true,
 } if {
 	not lib.cni_addon
 	lib.self_managed

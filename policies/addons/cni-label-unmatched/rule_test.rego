@@ -40,3 +40,8 @@ test_a_variable_in_the_label_may_match if {
 	changes := {"cluster": {"metadata": {"labels": {"cni": "${CNI}"}}}}
 	count(rule.findings) == 0 with input as fixture.review_template("cluster", changes)
 }
+
+test_a_cluster_that_is_built_elsewhere if {
+	external := {"metadata": {"annotations": {"cluster.x-k8s.io/managed-by": "installer"}}}
+	count(found({"cni": null, "cluster": {"spec": {"controlPlaneRef": null}}, "azure_cluster": external})) == 0
+}

@@ -4,10 +4,11 @@
 #   CAPZ installs no CNI. Without one no node becomes Ready, and a machine pool stays in Updating.
 #   The rule is silent for AKS, when an add-on selects the Cluster that installs a CNI or might, when the
 #   Cluster has a label that names a CNI or the annotation capz-guard.dev/cni, and for control planes that
-#   bundle one. Control plane commands that install a CNI, and VMs with several private IPs (Azure CNI), count
-#   too, but only once they are seen: the webhook usually meets the Cluster first, so such a Cluster needs
-#   the annotation. A Cluster with no control plane, on an AzureCluster that is managed externally, only adds
-#   machines to a cluster that something else has built, and is left alone.
+#   bundle one. An unfamiliar workload might be a CNI if it uses the host's network or its CNI folders.
+#   A control plane that installs a CNI, or runs a script or applies a manifest that cannot be read, counts too, and
+#   so do VMs with several private IPs (Azure CNI), but only once they are seen: the webhook usually meets the Cluster
+#   first, so such a Cluster needs the annotation. A Cluster with no control plane may only add machines to a cluster
+#   that something else has built, and is left alone unless its AzureCluster is seen to be built for a control plane.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/2722
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/docs/book/src/self-managed/addons.md
@@ -41,10 +42,4 @@ findings contains {
 	not lib.cni_annotated
 	count(lib.cni_labels) == 0
 	not lib.cni_provided
-	not built_elsewhere
-}
-
-built_elsewhere if {
-	not input.object.spec.controlPlaneRef
-	lib.azure_cluster.metadata.annotations["cluster.x-k8s.io/managed-by"]
 }

@@ -117,4 +117,88 @@ test_a_cluster_that_is_built_elsewhere if {
 	found(object.union(external, workers_only)) == 0
 	found(external) == 1
 	found(workers_only) == 1
+	found(object.union(workers_only, {"azure_cluster": null})) == 0
+	found(object.union(workers_only, {"azure_cluster": {"spec": {"controlPlaneEnabled": false}}})) == 0
+	found({"azure_cluster": null}) == 1
+}
+
+running(image, pod) := resource_set(selecting, object.union(daemon("linux", image), {"spec": {"template": {"spec": pod}}}))
+
+test_an_unfamiliar_workload_that_reaches_the_host if {
+	found(running("example.org/net/agent:2", {"hostNetwork": true})) == 0
+	found(running("example.org/net/agent:2", {"volumes": [{"hostPath": {"path": "/opt/cni/bin"}}]})) == 0
+}
+
+test_workloads_that_are_no_cni if {
+	found(running("example.org/shop/web:2", {"hostNetwork": false, "volumes": [{"hostPath": {"path": "/var/log"}}]})) == 1
+	found(running("quay.io/prometheus/node-exporter:v1.9.1", {"hostNetwork": true})) == 1
+	found(running("mcr.microsoft.com/oss/kubernetes/azure-cloud-controller-manager:v1.34.3", {"hostNetwork": true})) == 1
+}
+
+booting(commands, files) := found({"control_plane": {"spec": {"kubeadmConfigSpec": {"postKubeadmCommands": commands, "files": files}}}})
+
+from_secret(path) := {"path": path, "contentFrom": {"secret": {"name": "boot", "key": "file"}}}
+
+test_commands_that_run_what_is_not_read if {
+	every command in [
+		"kubectl apply -f https://example.org/base.yaml",
+		"kubectl --kubeconfig admin.conf \\\n  apply --server-side -k /srv/base",
+		"helm upgrade --install base oci://example.org/base",
+		"flux bootstrap git --url ssh://example.org/fleet",
+		"curl -fsSL https://example.org/setup | sudo -E bash -",
+		`sh -c "$(curl -fsSL https://example.org/setup)"`,
+		"bash /etc/image/finish.sh",
+		"/opt/platform/finish --all",
+	] {
+		booting([command], []) == 0
+	}
+}
+
+test_files_that_are_not_read if {
+	booting(["bash /etc/finish"], [from_secret("/etc/finish")]) == 0
+	booting(["bash /etc/finish"], [{"path": "/etc/finish", "encoding": "base64", "content": "dHJ1ZQ=="}]) == 0
+	booting(["kubectl apply -f /etc/base.yaml"], [from_secret("/etc/base.yaml")]) == 0
+	booting([], [from_secret("/etc/kubernetes/manifests/agent.yaml")]) == 0
+}
+
+test_files_that_are_read_and_install if {
+	booting(["/opt/finish.sh"], [{"path": "/opt/finish.sh", "content": "kubectl apply -f https://example.org/base.yaml"}]) == 0
+	booting(["kubectl apply -f /etc/base.yaml"], [{"path": "/etc/base.yaml", "content": "spec: {hostNetwork: true}"}]) == 0
+	booting([], [{"path": "/etc/cni/net.d/10-bridge.conflist", "content": "{}"}]) == 0
+}
+
+test_commands_and_files_that_install_nothing if {
+	booting(["/opt/finish.sh"], [{"path": "/opt/finish.sh", "content": "sysctl --system | sha256sum"}]) == 1
+	booting(["kubectl apply -f /etc/base.yaml"], [{"path": "/etc/base.yaml", "content": "kind: StorageClass"}]) == 1
+	booting(["kubectl create namespace shop", "curl -O https://get.helm.sh/helm.tgz"], []) == 1
+	booting(["chmod 600 /etc/kubernetes/azure.json"], [from_secret("/etc/kubernetes/azure.json"), from_secret("/etc/audit.yaml")]) == 1
+}
+
+test_unknown_commands if {
+	every spec in ["${SPEC}", {"files": "${FILES}"}] {
+		review := fixture.review_template("cluster", object.union(unlabelled, {"control_plane": {"spec": {"kubeadmConfigSpec": spec}}}))
+		count(rule.findings) == 0 with input as review
+	}
+}
+
+bare_rke2(spec) := found(other_control_plane("RKE2ControlPlane", object.union({"serverConfig": {"cni": "none"}}, spec)))
+
+test_manifests_of_rke2_and_k3s if {
+	bare_rke2({"files": [{"path": "/var/lib/rancher/rke2/server/manifests/net.yaml", "content": "kind: HelmChart"}]}) == 0
+	bare_rke2({"files": [{"path": "/var/lib/rancher/rke2/server/manifests/ns.yaml", "content": "kind: Namespace"}]}) == 1
+	bare_rke2({"manifestsConfigMapReference": {"name": "base"}}) == 0
+	bare_rke2({"postRKE2Commands": ["kubectl apply -f https://example.org/base.yaml"]}) == 0
+	files := [{"content": "flannel-backend: none"}, from_secret("/var/lib/rancher/k3s/server/manifests/net.yaml")]
+	found(other_control_plane("KThreesControlPlane", {"kthreesConfigSpec": {"files": files}})) == 0
+}
+
+test_a_lone_control_plane_machine if {
+	machine := {
+		"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Machine",
+		"metadata": {"name": "first", "labels": {"cluster.x-k8s.io/control-plane": ""}},
+		"spec": fixture.v1beta2.pool.spec.template.spec,
+	}
+	commands := {"pool_bootstrap": {"spec": {"postKubeadmCommands": ["kubectl apply -f https://example.org/base.yaml"]}}}
+	found(commands) == 1
+	found(object.union(commands, {"machine": machine})) == 0
 }

@@ -31,3 +31,11 @@ test_provided_declared_or_unknown if {
 		count(found(fixture.aks, object.union(none, change))) == 0
 	}
 }
+
+test_an_extension_may_install_one if {
+	extensions := {"control_plane": {"spec": {"extensions": [{"name": "flux", "extensionType": "microsoft.flux"}]}}}
+	count(found(fixture.aks, object.union(none, extensions))) == 0
+	bare := fixture.embedded("control_plane", {"spec": {"networkProfile": {"networkPlugin": "none"}}})
+	extension := fixture.embedded("infrastructure", {"apiVersion": "kubernetesconfiguration.azure.com/v1api20241101", "kind": "Extension"})
+	count(found(fixture.aso, object.union(bare, extension))) == 0
+}

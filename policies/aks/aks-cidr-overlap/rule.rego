@@ -75,10 +75,12 @@ holders := array.flatten([input.object, aks.pools, [infrastructure |
 	infrastructure.metadata.name == input.cluster.Cluster[0].spec.infrastructureRef.name
 ]])
 
-# In a network that exists already, a default says nothing of the real subnet.
+# In a network that may exist already, a default says nothing of the real subnet.
 defaulted_in_own_vnet(block) if {
 	block in {"10.240.0.0/16", "10.224.0.0/16"}
 	own_vnet
 }
 
 own_vnet if not input.object.spec.virtualNetwork.resourceGroup in {"", input.object.spec.resourceGroupName}
+
+own_vnet if not input.object.spec.virtualNetwork.name in {"", input.object.metadata.name}

@@ -40,3 +40,8 @@ test_embedded_subnet if {
 	fixture.only(found(fixture.aso, with_subnet({"addressPrefixes": ["10.0.1.0/24"]}, {"name": "nodes"})), ["10.0.1.0/24"])
 	count(found(fixture.aso, with_subnet({"addressPrefix": "10.0.1.0/24"}, {"armId": "/subscriptions/x"}))) == 0
 }
+
+test_a_network_with_a_name_of_its_own_may_exist if {
+	count(managed(range("services", "10.240.0.0/24"), {"virtualNetwork": {"name": "spoke"}})) == 0
+	count(managed(range("services", "10.240.0.0/24"), {"virtualNetwork": {"name": "shop"}})) == 1
+}

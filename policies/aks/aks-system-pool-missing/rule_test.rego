@@ -33,3 +33,8 @@ test_unknown if {
 	count(found(fixture.aks, object.union(user, {"cluster": null}))) == 0
 	count(found(fixture.aks, {"system_pool": {"spec": {"mode": "${MODE}"}}})) == 0
 }
+
+test_a_cluster_that_aso_only_reads if {
+	skipped := fixture.embedded("control_plane", {"metadata": {"annotations": {"serviceoperator.azure.com/reconcile-policy": "skip"}}})
+	count(found(fixture.aso, object.union(embedded_user, skipped))) == 0
+}

@@ -6,6 +6,7 @@
 #   is expected to hang too. A resource does not inherit the annotation from its owner, so it warns when only some of a
 #   cluster's resources have it. When none has it, ASO uses the namespace's aso-credential or its global credential,
 #   and the rule is silent. A Secret is judged when it is among the files, or when reading Secrets is turned on.
+#   One with no keys at all only warns, since a controller may fill it.
 # related_resources:
 # - https://github.com/Azure/azure-service-operator/blob/v2.18.0/v2/internal/identity/credential_provider.go
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/4570
@@ -19,6 +20,7 @@
 #   fix: name a Secret of this namespace that has AZURE_SUBSCRIPTION_ID, AZURE_TENANT_ID and AZURE_CLIENT_ID
 package rules.aso["aso-credential-unresolved"]
 
+import data.lib
 import data.lib.aks
 import data.lib.aso
 import data.lib.known
@@ -37,6 +39,7 @@ findings contains {
 findings contains {
 	"path": path(i),
 	"basis": "absent",
+	"awaits": true,
 	"message": sprintf("there is no Secret %q in this namespace, so ASO cannot reach Azure for this resource.", [name]),
 } if {
 	some secret in input.cluster.Secret
@@ -47,7 +50,7 @@ findings contains {
 
 findings contains {
 	"path": path(i),
-	"basis": "related",
+	"basis": lib.keys_basis(secret),
 	"key": name,
 	"message": sprintf("Secret %q lacks %s, so ASO cannot reach Azure for this resource.", [name, concat(", ", lacking)]),
 	"fix": sprintf("add %s to the Secret", [concat(", ", lacking)]),

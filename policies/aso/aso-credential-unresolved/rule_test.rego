@@ -40,3 +40,5 @@ test_only_some_have_it if {
 	fixture.only(found(from("user_pool", "azure")), ["likely"])
 	count(found(from("infrastructure", "aso-credential"))) == 0
 }
+
+test_an_empty_secret_may_be_filled if fixture.only(found(holding([])), ["likely", "lacks"])

@@ -3,8 +3,9 @@
 # description: >-
 #   An AzureClusterIdentity serves only the namespaces in spec.allowedNamespaces, and its own namespace is no exception.
 #   `{}` admits all. No value, an empty list and an empty selector admit none. CAPZ then creates nothing, and deleting
-#   the cluster hangs too. A selector is judged only when the Namespace is seen. Nothing is patched, since that would
-#   grant access.
+#   the cluster hangs too. A selector is judged only when the Namespace is seen, and may match by a label that Flux,
+#   Helm, Rancher, Capsule or HNC has yet to add. CAPZ does not check the namespace of an AzureCluster that is managed
+#   externally. Nothing is patched, since that would grant access.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/azure/scope/identity.go
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/controllers/helpers.go
@@ -17,6 +18,7 @@
 #   fix: add the namespace to spec.allowedNamespaces.list of the identity, or use another identity
 package rules.identity["identity-namespace-not-allowed"]
 
+import data.lib
 import data.lib.identity
 import data.lib.known
 
@@ -29,12 +31,18 @@ findings contains {
 	"fix": sprintf("add %q to spec.allowedNamespaces.list of the identity, or use another identity%s", [namespace, hint]),
 } if {
 	not admits_all
+	not unchecked
 	not namespace in object.get(allowed, "list", [])
 	not unknown
 	not may_select
 }
 
 admits_all if identity.used.spec.allowedNamespaces == {}
+
+unchecked if {
+	input.object.kind == "AzureCluster"
+	lib.externally_managed
+}
 
 namespace := input.object.metadata.namespace
 
@@ -81,5 +89,12 @@ met("NotIn", requirement) if not listed(requirement)
 met("Exists", requirement) if labels[requirement.key]
 
 met("DoesNotExist", requirement) if not labels[requirement.key]
+
+met(_, requirement) if {
+	not labels[requirement.key]
+	regex.match(added_later, requirement.key)
+}
+
+added_later := `\.toolkit\.fluxcd\.io/|^app\.kubernetes\.io/managed-by$|^(field\.cattle|capsule\.clastix)\.io/|\.hnc\.x-k8s\.io/`
 
 listed(requirement) if labels[requirement.key] in requirement.values

@@ -61,3 +61,18 @@ test_files_may_get_their_namespace_later if {
 	some finding in rule.findings with input as object.union(review, {"request": {"operation": "CREATE"}})
 	endswith(finding.fix, "another identity")
 }
+
+test_externally_managed if {
+	external := {"metadata": {"annotations": {"cluster.x-k8s.io/managed-by": "terraform"}}}
+	count(found(object.union(allowing(null), {"azure_cluster": external}))) == 0
+	review := fixture.review_of(fixture.aks, "control_plane", object.union(allowing(null), {"control_plane": external}))
+	count(rule.findings) == 1 with input as review
+}
+
+test_labels_that_come_later if {
+	flux := {"kustomize.toolkit.fluxcd.io/name": "tenants"}
+	count(found(selecting({"matchLabels": flux}))) == 0
+	count(found(expression("field.cattle.io/projectId", "Exists", []))) == 0
+	other := {"namespace": {"metadata": {"labels": {"kustomize.toolkit.fluxcd.io/name": "lab"}}}}
+	count(found(object.union(selecting({"matchLabels": flux}), other))) == 1
+}

@@ -39,6 +39,7 @@ findings contains {
 		"there is no AzureClusterIdentity %q in namespace %q. CAPZ can neither create nor delete the cluster without it.",
 		[wanted.name, wanted.namespace],
 	),
+	"awaits": true,
 } if {
 	not identity.used
 	wanted.name != ""

@@ -4,7 +4,7 @@
 #   CAPZ reads a service principal's password from the key clientSecret. Without it no cluster that uses the identity is
 #   created, and deleting one hangs too. A certificate is needed under two keys: CAPZ reads clientSecret, and hands
 #   certificate to Azure Service Operator. A Secret is judged when it is among the files, or when reading Secrets is
-#   turned on. Rules see its keys, never its values.
+#   turned on. Rules see its keys, never its values. One with no keys at all only warns, since a controller may fill it.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/azure/scope/identity.go
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/controllers/asosecret_controller.go
@@ -18,6 +18,7 @@
 #   fix: store the credential in the Secret under the key clientSecret
 package rules.identity["identity-secret-invalid"]
 
+import data.lib
 import data.lib.identity
 
 path := ["spec", "clientSecret", "name"]
@@ -25,6 +26,7 @@ path := ["spec", "clientSecret", "name"]
 findings contains {
 	"path": path,
 	"basis": "absent",
+	"awaits": true,
 	"message": sprintf(
 		"there is no Secret %q in namespace %q. CAPZ can neither create nor delete this identity's clusters without it.",
 		[secret.metadata.name, secret.metadata.namespace],
@@ -36,6 +38,7 @@ findings contains {
 
 findings contains {
 	"path": path,
+	"basis": lib.keys_basis(secret),
 	"key": secret.metadata.name,
 	"message": sprintf(
 		"Secret %q has no value under %s%s, so CAPZ cannot sign in.",

@@ -43,3 +43,8 @@ test_unseen_or_unused if {
 	count(found(object.union(holding("ServicePrincipal", {}), {"secret": null}))) == 0
 	count(found(holding("WorkloadIdentity", {}))) == 0
 }
+
+test_an_empty_secret_may_be_filled if {
+	fixture.only(found(holding("ServicePrincipal", {})), ["likely"])
+	fixture.only(found(holding("ServicePrincipal", {"clientSecret": ""})), ["related"])
+}

@@ -3,7 +3,7 @@
 # description: >-
 #   The reference images boot with cloud-init, and Flatcar with Ignition. Given the other's format, a VM never
 #   runs kubeadm. The rule knows Flatcar by the publisher kinvolk and by community galleries whose name starts
-#   with `flatcar`. It is silent for private images.
+#   with `flatcar`. It is silent for private images, and for reference images other than Ubuntu, Azure Linux and Windows.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/templates/cluster-template-flatcar.yaml
 # custom:
@@ -43,7 +43,7 @@ uses_ignition if input.groups[_].bootstrap.spec.kubeadmConfigSpec.format == "ign
 mismatch("cloud-config") if flatcar
 
 mismatch("ignition") if {
-	lib.reference_image
+	lib.reference_os
 	not flatcar
 }
 

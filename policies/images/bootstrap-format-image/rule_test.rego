@@ -1,5 +1,6 @@
 package rules.images["bootstrap-format-image_test"]
 
+import data.facts
 import data.fixture
 import data.rules.images["bootstrap-format-image"] as rule
 
@@ -39,4 +40,10 @@ test_pool_and_control_plane if {
 	ignition := {"format": "ignition"}
 	count(rule.findings) == 1 with input as fixture.review("pool_vm", {"pool_bootstrap": {"spec": ignition}})
 	count(rule.findings) == 1 with input as fixture.review("control_plane_vm", {"control_plane": {"spec": {"kubeadmConfigSpec": ignition}}})
+}
+
+test_an_unfamiliar_reference_image if {
+	reference := {"gallery": facts.images.gallery, "version": "latest"}
+	found({"computeGallery": object.union(reference, {"name": "capi-flatcar-stable"})}, "ignition") == 0
+	found({"computeGallery": object.union(reference, {"name": "capi-azurelinux-3"})}, "ignition") == 1
 }

@@ -3,8 +3,8 @@
 # description: >-
 #   The reference images are built for x64 and, unless their name ends in `gen2`, for generation 1. An Arm size,
 #   which has a `p` after its number of CPUs, cannot boot them. D, E and F sizes from v6 on, trusted launch and
-#   confidential VMs need generation 2; those are warnings. The rule is silent for any other image. With Azure
-#   facts, vm-size-capability judges the size instead.
+#   confidential VMs need generation 2; those are warnings. The rule is silent for any other image, and about Arm
+#   should a reference image come out with that in its name. With Azure facts, vm-size-capability judges the size instead.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/5176
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/2296
@@ -27,6 +27,7 @@ findings contains {
 } if {
 	arm
 	not looked_up
+	not regex.match(`arm|aarch`, lib.reference_image)
 }
 
 findings contains {

@@ -43,3 +43,7 @@ test_azure_facts if {
 	bases(trusted, azure) == ["likely"]
 	bases(trusted, {"images": [{"generation": "V2"}]}) == []
 }
+
+test_a_reference_image_for_arm if {
+	bases({"vmSize": "Standard_D2ps_v5", "image": object.union(gen2, {"computeGallery": {"name": "capi-ubun2-2404-arm64"}})}, {}) == []
+}

@@ -31,8 +31,7 @@ findings contains {
 os := found if {
 	found := input.azure.images[0].osType
 } else := known if {
-	some prefix, known in facts.images.reference_os
-	startswith(lib.reference_image, prefix)
+	known := lib.reference_os
 } else := facts.images.publisher_os[lower(lib.image.value.marketplace.publisher)]
 
 name := reference if {

@@ -3,12 +3,13 @@
 # description: >-
 #   With no `image`, CAPZ boots the Cluster API reference image whose version is the machines' Kubernetes
 #   version. Its gallery is replicated to twelve regions, and has no version with a suffix such as `+k3s1` or
-#   `-rc.1`. The list of regions changes: the `regions` param replaces it, and Azure facts outrank it. Whether
-#   one patch version is published is known only with Azure facts.
+#   `-rc.1`. The list of regions changes: one that has been dropped from it only warns, the `regions` param replaces
+#   it, and Azure facts outrank it. Whether one patch version is published is known only with Azure facts.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/5467
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/azure/services/virtualmachineimages/images.go
 # - https://github.com/kubernetes-sigs/image-builder/blob/main/.github/workflows/build-azure-sig.yaml
+# - https://github.com/kubernetes-sigs/image-builder/commit/7fe99e2c899a187902832a224cea55dbb9a5c590
 # custom:
 #   kinds: [AzureMachine, AzureMachineTemplate, AzureMachinePool]
 #   basis: certain
@@ -27,8 +28,8 @@ import data.lib
 findings contains {
 	"path": array.concat(lib.vm.path, ["image"]),
 	"key": lib.location,
-	"basis": lib.settled_basis,
-	"message": sprintf("the reference image %s is not replicated to %s, so no VM can boot.", [name, lib.location]),
+	"basis": fault.basis,
+	"message": sprintf("the reference image %s is %s replicated to %s, so %s.", [name, fault.when, lib.location, fault.effect]),
 	"fix": sprintf(
 		"set `image` to one of your own, or use one of these regions: %s. If the list is out of date, set this rule's `regions` param",
 		[concat(", ", regions)],
@@ -51,6 +52,11 @@ findings contains {
 	lib.default_image
 	some version in suffixed
 }
+
+fault := {"basis": "likely", "when": "no longer", "effect": "only its older versions may be there"} if {
+	lib.location in facts.images.former_regions
+	not input.params.regions
+} else := {"basis": lib.settled_basis, "when": "not", "effect": "no VM can boot"}
 
 suffixed contains version if {
 	some version in lib.group_versions

@@ -77,3 +77,9 @@ test_a_pool_elsewhere_may_be_getting_an_image_in_the_same_apply if {
 		finding.basis == basis
 	}
 }
+
+test_a_former_region_only_warns if {
+	review := fixture.review("worker_vm", {"azure_cluster": {"spec": {"location": "eastus2euap"}}})
+	fixture.only(rule.findings, ["likely", "no longer replicated"]) with input as review
+	fixture.only(rule.findings, ["certain"]) with input as object.union(review, {"params": {"regions": ["westeurope"]}})
+}

@@ -1,11 +1,15 @@
 # METADATA
 # title: Azure will refuse the OS disk
 # description: >-
-#   An ephemeral OS disk needs `cachingType: ReadOnly`, and CAPZ's default is None. Premium SSD v2 cannot be an OS
-#   disk. A disk cannot be smaller than its image, which for the reference images is taken to be 30 GB; that one
+#   An ephemeral OS disk needs `cachingType: ReadOnly`, and CAPZ sends its default, None, as it is. The example in
+#   CAPZ's book leaves the field out, and its ephemeral template sets it. Premium SSD v2 cannot be an OS disk.
+#   A disk cannot be smaller than its image, which for the reference images is taken to be 30 GB; that one
 #   is a warning. CAPZ itself checks the range of sizes and UltraSSD.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/2577
+# - https://github.com/kubernetes-sigs/cluster-api-provider-azure/pull/2578
+# - https://github.com/kubernetes-sigs/cluster-api-provider-azure/commit/a58e6a220450b9c676322c2787c03e342ce1acca
+# - https://github.com/hashicorp/terraform-provider-azurerm/issues/25275
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/api/v1beta1/types.go
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/templates/cluster-template-ephemeral.yaml
 # custom:

@@ -4,7 +4,8 @@
 #   CAPZ adds a rule at priority 2201 that allows the API server's port, unless the destinationPorts of some rule
 #   of the control plane's subnet is exactly that port. A Deny from `*` with a lower number overrules it. Behind a
 #   public load balancer the nodes too arrive from a public address, so allowing only private ranges is a warning.
-#   The rule is silent for a VNet in another resource group, whose rules CAPZ leaves alone.
+#   CAPZ leaves the rules of an existing VNet alone, so the rule is silent for one that has an ID or lies in another
+#   resource group, and only warns for one with a name of its own that CAPZ has not yet tagged as its own.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/3375
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/3376
@@ -16,11 +17,13 @@
 #   fix: allow the API server's port from the management cluster and from the nodes, ahead of any Deny
 package rules.network["apiserver-lockout"]
 
+import data.lib
 import data.lib.apiserver
 
 findings contains {
 	"path": array.concat(path, [i]),
 	"key": "denied",
+	"basis": lib.vnet_basis,
 	"message": sprintf("the rule %v denies port %v ahead of any that allows it, so nothing will reach the API server.", [name, port]),
 	"fix": sprintf("add a rule with a priority below %v that allows port %v from the management cluster and the nodes", [cutoff, port]),
 } if {

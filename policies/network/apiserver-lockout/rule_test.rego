@@ -58,7 +58,17 @@ test_look_alikes if {
 
 test_own_vnet if {
 	keys([deny_all], network({"vnet": {"name": "hub", "resourceGroup": "hub"}})) == []
-	keys([deny_all], network({"vnet": {"name": "shop", "resourceGroup": "shop", "id": "/subscriptions/s"}})) == ["denied"]
+	existing := {"name": "shop", "resourceGroup": "shop", "id": "/subscriptions/s"}
+	keys([deny_all], network({"vnet": existing})) == []
+	created := object.union(existing, {"tags": {"sigs.k8s.io_cluster-api-provider-azure_cluster_shop": "owned"}})
+	keys([deny_all], network({"vnet": created})) == ["denied"]
+}
+
+test_a_vnet_that_may_exist_only_warns if {
+	every name, basis in {"shop-vnet": "related", "spoke": "likely"} {
+		changes := object.union(subnet("control-plane", [deny_all]), network({"vnet": {"name": name}}))
+		fixture.only(rule.findings, [basis]) with input as fixture.review("azure_cluster", changes)
+	}
 }
 
 test_unknown if {

@@ -4,8 +4,8 @@
 #   CAPZ uses the Cluster's spec.clusterNetwork.apiServerPort for both sides of the load balancer and for its
 #   probe, and nothing passes it on to kubeadm, whose bindPort is 6443 unless set. CAPZ v1.26.0 also leaves
 #   controlPlaneEndpoint.port out of the load balancer. An endpoint with another port may be a proxy of your own,
-#   so it makes every finding a warning. The rule is silent where CAPZ makes no load balancer, and when the API
-#   server is given `secure-port`.
+#   so it makes every finding a warning. So do kubeadm patches, and commands or files that change or forward the port.
+#   The rule is silent where CAPZ makes no load balancer, and when the API server is given `secure-port`.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/2332
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/5781
@@ -75,7 +75,12 @@ default basis := "likely"
 basis := "related" if {
 	endpoint_port(lib.azure_cluster) in {0, apiserver.port}
 	endpoint_port(lib.cluster) in {0, apiserver.port}
+	not may_be_redirected
 }
+
+may_be_redirected if lib.bootstrap.value.initConfiguration.patches
+
+may_be_redirected if regex.match(`secure-port|bindPort|--to-ports?\b|\b(socat|haproxy|nginx|envoy)\b`, lib.bootstrap_text(lib.bootstrap))
 
 endpoint_port(obj) := known.get(obj, ["spec", "controlPlaneEndpoint", "port"], 0)
 

@@ -51,3 +51,12 @@ test_unknown if {
 	bases("control_plane", [binds(443, 443), {"cluster": null}]) == []
 	count(rule.findings) == 0 with input as fixture.review_template("control_plane", object.union(forwards("${PORT}"), binds(443, 443)))
 }
+
+test_the_machine_may_change_or_forward_the_port if {
+	every spec in [
+		{"initConfiguration": {"patches": {"directory": "/etc/kubernetes/patches"}}},
+		{"preKubeadmCommands": ["iptables -t nat -A PREROUTING -p tcp --dport 443 -j REDIRECT --to-ports 6443"]},
+	] {
+		bases("control_plane", [forwards(443), kubeadm(spec)]) == ["likely", "likely"]
+	}
+}

@@ -4,7 +4,8 @@
 #   CAPZ builds the API server's host name from an AzureCluster's location, so it must be the short name of a region,
 #   such as westeurope, and it cannot be changed later. A scale set must be in the region of its virtual network. A name
 #   that is not in the table of public regions only warns, since regions are added, and other clouds' names are not
-#   checked. So does a display name on a pool, which reaches only Azure. Letter case does not matter.
+#   checked. So does a display name on a pool or an externally managed AzureCluster, which reaches only Azure.
+#   Letter case does not matter.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/azure/scope/cluster.go
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/azure/scope/machinepool.go
@@ -16,6 +17,7 @@
 #   fix: use a name from `az account list-locations --query [].name`
 package rules.network["location-invalid"]
 
+import data.lib
 import data.lib.known
 
 path := ["spec", "location"]
@@ -26,8 +28,8 @@ findings contains {"path": path, "message": "spec.location is empty, so Azure wi
 
 findings contains object.union(mend, {
 	"path": path,
-	"basis": malformed[input.object.kind].basis,
-	"message": sprintf("%q is not the short name of a region, %s.", [location, malformed[input.object.kind].effect]),
+	"basis": malformed.basis,
+	"message": sprintf("%q is not the short name of a region, %s.", [location, malformed.effect]),
 }) if {
 	not data.facts.regions.public[input.object.spec.location]
 	regex.match(`[^A-Za-z0-9]`, location)
@@ -59,9 +61,11 @@ findings contains {
 	in_other_region
 }
 
-malformed := {
-	"AzureCluster": {"basis": "certain", "effect": "and CAPZ builds the API server's host name from it"},
-	"AzureMachinePool": {"basis": "likely", "effect": "which Azure may refuse"},
+default malformed := {"basis": "likely", "effect": "which Azure may refuse"}
+
+malformed := {"basis": "certain", "effect": "and CAPZ builds the API server's host name from it"} if {
+	input.object.kind == "AzureCluster"
+	not lib.externally_managed
 }
 
 location := input.object.spec.location if known.literal(input.object.spec.location)

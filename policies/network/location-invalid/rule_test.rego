@@ -32,3 +32,8 @@ test_left_alone if {
 		count(found(name, {"location": "${LOCATION}"})) == 0
 	}
 }
+
+test_no_host_name_is_built_for_an_external_cluster if {
+	external := {"metadata": {"annotations": {"cluster.x-k8s.io/managed-by": "terraform"}}, "spec": {"location": "West Europe"}}
+	fixture.only(rule.findings, ["likely"]) with input as fixture.review("azure_cluster", {"azure_cluster": external})
+}

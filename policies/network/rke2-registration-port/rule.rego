@@ -3,7 +3,8 @@
 # description: >-
 #   With `registrationMethod: control-plane-endpoint`, RKE2 nodes join through port 9345 of the API server's load
 #   balancer. CAPZ forwards that port only when asked, and a public load balancer also needs a security rule for
-#   it; the lack of one is a warning. The rule is silent for the other methods.
+#   it; the lack of one is a warning. An endpoint with a host of your own, which may be another load balancer, only
+#   warns too. The rule is silent for the other methods.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/5511
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/templates/test/ci/cluster-template-prow-clusterclass-ci-rke2.yaml
@@ -14,11 +15,13 @@
 #   fix: forward port 9345 in the load balancer, and allow it in the control plane's subnet
 package rules.network["rke2-registration-port"]
 
+import data.lib
 import data.lib.apiserver
 import data.lib.known
 
 findings contains {
 	"path": ["spec", "networkSpec", "additionalAPIServerLBPorts"],
+	"basis": basis,
 	"message": "RKE2 nodes register through the load balancer, which does not forward port 9345, so only the first will join.",
 	"fix": "add `{name: rke2, port: 9345}` to spec.networkSpec.additionalAPIServerLBPorts",
 } if {
@@ -46,6 +49,15 @@ findings contains {
 through_load_balancer if {
 	input.cluster.RKE2ControlPlane[_].spec.registrationMethod == "control-plane-endpoint"
 	apiserver.type
+}
+
+default basis := "related"
+
+basis := "likely" if {
+	some holder in [input.object, lib.cluster]
+	host := holder.spec.controlPlaneEndpoint.host
+	not host in {ip.publicIP.dnsName | some ip in input.object.spec.networkSpec.apiServerLB.frontendIPs}
+	not regex.match(`^$|^apiserver\.|\.cloudapp\.`, host)
 }
 
 allows(rule) if {

@@ -40,3 +40,11 @@ test_unknown if {
 	network := object.union(forwarded("${PORT}"), allowed("${PORT}"))
 	count(rule.findings) == 0 with input as fixture.review_template("azure_cluster", changes("control-plane-endpoint", network))
 }
+
+test_a_host_of_ones_own_may_be_another_load_balancer if {
+	every host, basis in {"api.example.org": "likely", "shop-1a2b.westeurope.cloudapp.azure.com": "related"} {
+		endpoint := {"azure_cluster": {"spec": {"controlPlaneEndpoint": {"host": host, "port": 6443}}}}
+		review := fixture.review("azure_cluster", object.union(changes("control-plane-endpoint", allowed("9345")), endpoint))
+		fixture.only(rule.findings, [basis]) with input as review
+	}
+}

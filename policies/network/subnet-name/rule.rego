@@ -3,6 +3,7 @@
 # description: >-
 #   A machine must name one of the AzureCluster's subnets, unless only one has its role. The subnets that CAPZ adds by
 #   default count. A name that is not listed is left alone in a virtual network of your own, which may have more subnets.
+#   It only warns in one that has a name of its own and may exist already.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/azure/scope/machine.go
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/azure/scope/machinepool.go
@@ -21,13 +22,14 @@ import data.lib.known
 
 findings contains {
 	"path": array.concat(lib.vm.path, path),
+	"basis": lib.vnet_basis,
 	"message": sprintf("the AzureCluster has no subnet %q, so the network interface cannot be created.", [name]),
 	"fix": sprintf("name one of %s, or add the subnet to the AzureCluster", [concat(", ", names)]),
 } if {
 	input.cluster.AzureCluster
 	may_name
 	input.groups != []
-	capz_vnet
+	lib.vnet_basis
 	names
 	some path, name in named
 	name != ""
@@ -114,12 +116,6 @@ role_of(owner) := "control-plane" if {
 serves(role, role)
 
 serves("cluster", "node") if input.object.kind == "AzureMachinePool"
-
-capz_vnet if {
-	not cluster.metadata.annotations["cluster.x-k8s.io/managed-by"]
-	group := [name | some name in [object.get(cluster.spec, "resourceGroup", ""), cluster.metadata.name]; name != ""][0]
-	known.get(cluster, ["spec", "networkSpec", "vnet", "resourceGroup"], "") in {"", group}
-}
 
 # A topology gives its AzureCluster a random suffix, which the default subnets repeat and no rendering can know.
 generated(name) if {

@@ -61,3 +61,9 @@ test_default_name_under_a_topology if {
 	count(naming("shop-x7k2p-node-subnet", rendered)) == 0
 	count(naming("shop-nodes", rendered)) == 1
 }
+
+test_an_existing_network_in_the_same_group if {
+	count(naming("c", {"azure_cluster": {"spec": {"networkSpec": {"vnet": {"name": "spoke", "id": "/subscriptions/s"}}}}})) == 0
+	fixture.only(naming("c", {"azure_cluster": {"spec": {"networkSpec": {"vnet": {"name": "spoke"}}}}}), ["likely"])
+	fixture.only(naming("c", {}), ["related"])
+}

@@ -24,6 +24,7 @@ findings contains {
 	"path": wanted.path,
 	"message": sprintf("there is no %s %q in this namespace, and Cluster API will wait for it.", [wanted.kind, wanted.name]),
 	"fix": sprintf("create that %s, or correct the name%s", [wanted.kind, hint(wanted.kind, wanted.name)]),
+	"awaits": true,
 } if {
 	not input.request.operation == "CREATE"
 	not resolved
@@ -41,6 +42,7 @@ findings contains {
 	"path": class.path,
 	"message": sprintf("there is no ClusterClass %q in namespace %q, so nothing is built from it.", [class.name, namespace]),
 	"fix": sprintf("apply the class and its templates first, or correct its name or namespace%s", [hint("ClusterClass", class.name)]),
+	"awaits": true,
 } if {
 	input.object.spec.topology
 	not input.topology

@@ -1,0 +1,44 @@
+package lib
+
+import data.lib.known
+
+# METADATA
+# description: True when something other than CAPZ builds the AzureCluster's network and load balancers.
+externally_managed if azure_cluster.metadata.annotations["cluster.x-k8s.io/managed-by"]
+
+# METADATA
+# description: >-
+#   Whose the AzureCluster's VNet is: `capz`, `user`, or `either` for one with a name of its own in the cluster's
+#   resource group, which CAPZ creates only if it does not exist.
+vnet_owner := "user" if {
+	externally_managed
+} else := "capz" if {
+	some name in _cluster_names
+	_vnet.tags[concat("", ["sigs.k8s.io_cluster-api-provider-azure_cluster_", name])] == "owned"
+} else := "user" if {
+	not _vnet_in_own_group
+} else := "user" if {
+	# CAPZ writes the ID of a VNet of its own together with that tag.
+	_vnet.id != ""
+} else := "capz" if {
+	object.get(_vnet, "name", "") in ({""} | {concat("", [name, "-vnet"]) | some name in _cluster_names})
+} else := "either" if {
+	_vnet
+}
+
+_vnet := known.get(azure_cluster, ["spec", "networkSpec", "vnet"], {})
+
+_cluster_names contains azure_cluster.metadata.name
+
+_cluster_names contains cluster.metadata.name
+
+_vnet_in_own_group if object.get(_vnet, "resourceGroup", "") == ""
+
+_vnet_in_own_group if {
+	names := [known.get(azure_cluster, ["spec", "resourceGroup"], ""), azure_cluster.metadata.name]
+	lower(_vnet.resourceGroup) == lower([name | some name in names; name != ""][0])
+}
+
+# METADATA
+# description: The basis of a finding that holds only in a VNet of CAPZ's. Undefined in the user's.
+vnet_basis := {"capz": "related", "either": "likely"}[vnet_owner]
