@@ -56,3 +56,15 @@ func TestManifests(t *testing.T) {
 		}
 	}
 }
+
+func TestTextThatAliasesBlowUpIsUnknown(t *testing.T) {
+	for aliases, read := range map[int]bool{2: true, 500: false} {
+		text := "kind: Pod\ntext: &a " + strings.Repeat("x", 100_000) + "\nlist: [" + strings.Repeat("*a, ", aliases) + "]"
+		if v := readValues(text); v.complete != read {
+			t.Errorf("values with %d aliases: complete is %v", aliases, v.complete)
+		}
+		if c := readManifests(map[string]any{"data": map[string]any{"a": text}}); c["unknown"] == read {
+			t.Errorf("a manifest with %d aliases: unknown is %v", aliases, c["unknown"])
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
+	"github.com/capz-guard/capz-guard/internal/manifest"
 )
 
 // computed stands in the text for whatever a template action would print.
@@ -41,7 +42,7 @@ func readValues(template string) *chartValues {
 			lines = append(lines, line)
 		}
 	}
-	if yaml.Unmarshal([]byte(strings.Join(lines, "")), &v.values) != nil {
+	if text := []byte(strings.Join(lines, "")); manifest.Overgrown(text) || yaml.Unmarshal(text, &v.values) != nil {
 		v.values, v.complete = nil, false
 	}
 	fieldpath.Walk(v.values, func(path fieldpath.Path, value any) {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
+	"github.com/capz-guard/capz-guard/internal/manifest"
 )
 
 // readManifests reads the manifests in a ConfigMap.
@@ -19,7 +20,12 @@ func readManifests(configMap map[string]any) Contents {
 	data, isMap := configMap["data"].(map[string]any)
 	m := manifests{unknown: !isMap || configMap["binaryData"] != nil}
 	for _, key := range slices.Sorted(maps.Keys(data)) {
-		decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(fieldpath.Text(data, key)), 1024)
+		text := fieldpath.Text(data, key)
+		if manifest.Overgrown([]byte(text)) {
+			m.unknown = true
+			continue
+		}
+		decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 1024)
 		for {
 			var document any
 			if err := decoder.Decode(&document); err != nil {

@@ -110,6 +110,9 @@ func groupsTerm(groups []graph.Group) *ast.Term {
 		if group.Bootstrap != nil {
 			items = append(items, ast.Item(regovalue.Text("bootstrap"), group.Bootstrap.Term()))
 		}
+		if group.AzureJSON != nil {
+			items = append(items, ast.Item(regovalue.Text("azureJSON"), group.AzureJSON.Term()))
+		}
 		terms[i] = ast.ObjectTerm(items...)
 	}
 	return ast.ArrayTerm(terms...)

@@ -14,6 +14,8 @@ type Group struct {
 	Owner *Object
 	// Infrastructure and Bootstrap are nil until they are seen. A control plane is its own bootstrap.
 	Infrastructure, Bootstrap *Object
+	// AzureJSON is set where the bootstrap reads the Secret that CAPZ writes for another object than Infrastructure.
+	AzureJSON *Object
 }
 
 // Context is what surrounds an object in one of its clusters.
@@ -88,7 +90,7 @@ func (g *Graph) context(o *Object, clusterName string) Context {
 	default:
 		related = sortObjects(g.follow(append(slices.DeleteFunc(slices.Clone(referrers), isFromTemplate), o)))
 	}
-	others := g.appendFound(referrers, o.Refs)
+	others := append(g.appendFound(referrers, o.Refs), g.azureJSONReaders(o)...)
 	for _, name := range o.embedded {
 		others = append(others, g.lookup(keyOf(embeds, o.Namespace, name), referrerLimit)...)
 	}
@@ -176,6 +178,7 @@ func (g *Graph) groups(o *Object, candidates []*Object) []Group {
 		} else if owner.bootstrap != nil {
 			group.Bootstrap = g.Get(*owner.bootstrap)
 		}
+		group.AzureJSON = g.azureJSONSource(group, candidates)
 		groups = append(groups, group)
 	}
 	return groups

@@ -45,11 +45,15 @@ is_unknown(addon) if {
 
 _reaches_the_host(workload) if workload.hostNetwork
 
-_reaches_the_host(workload) if regex.match(facts.addons.cni_folders, workload.hostPaths[_])
+_reaches_the_host(workload) if {
+	some path in workload.hostPaths
+	regex.match(facts.addons.cni_folders, path)
+}
 
 _recognised(workload) if {
 	some pattern in [facts.addons.cni, facts.addons.ccm, facts.addons.host_images]
-	regex.match(pattern, workload.images[_])
+	some name in workload.images
+	regex.match(pattern, name)
 }
 
 # METADATA

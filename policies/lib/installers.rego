@@ -25,7 +25,10 @@ _spec_at(holder, path) := spec if {
 
 _may_install(null, _)
 
-_may_install(spec, _) if null in array.flatten([spec[list] | some list in array.concat(_command_lists, ["files"])])
+_may_install(spec, _) if {
+	some list in array.concat(_command_lists, ["files"])
+	null in array.flatten([spec[list]])
+}
 
 _may_install(spec, _) if spec.manifestsConfigMapReference.name != ""
 
@@ -67,7 +70,7 @@ _code(spec) := replace(concat("\n", texts), "\\\n", " ") if {
 	texts := array.flatten([
 		[command | some list in _command_lists; some command in spec[list]; is_string(command)],
 		[file.content | some file in spec.files; _readable(file)],
-		[units | units := spec.ignition.containerLinuxConfig.additionalConfig; is_string(units)],
+		[spec.ignition.containerLinuxConfig.additionalConfig | is_string(spec.ignition.containerLinuxConfig.additionalConfig)],
 	])
 }
 

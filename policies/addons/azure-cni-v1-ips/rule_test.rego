@@ -28,8 +28,17 @@ test_enough if {
 test_signs_of_azure_cni if {
 	found({"cni": null}) == 0
 	found({"cni": {"spec": {"chartName": "azure-cni"}}}) == 1
-	found({"cni": null, "control_plane_vm": fixture.template(interfaces([110]))}) == 1
-	found({"cni": null, "pool_vm": {"spec": {"template": interfaces([110])}}}) == 1
+}
+
+on_cluster(changes) := {finding.key | some finding in rule.findings with input as fixture.review("cluster", changes)}
+
+test_the_cluster_speaks_where_only_other_groups_show_azure_cni if {
+	plane := {"cni": null, "control_plane_vm": fixture.template(interfaces([110]))}
+	found(plane) == 0
+	on_cluster(plane) == {"shop-md", "shop-mp"}
+	on_cluster({"cni": null, "pool_vm": {"spec": {"template": interfaces([30])}}}) == {"shop", "shop-md"}
+	on_cluster({"cni": null}) == set()
+	on_cluster(object.union(plane, {"cni": {"spec": {"chartName": "azure-cni"}}})) == set()
 }
 
 test_another_cni if {

@@ -37,7 +37,7 @@ spec:
       files:
       - path: /etc/kubernetes/azure.json
         contentFrom:
-          secret: {name: shop-md-0-azure-json, key: worker-node-azure.json}
+          secret: {name: shop-workers-v1-azure-json, key: worker-node-azure.json}
       joinConfiguration:
         nodeRegistration:
           kubeletExtraArgs:

@@ -41,3 +41,22 @@ test_left_alone if {
 		count(found(fixture.v1beta2, "worker_vm", change)) == 0
 	}
 }
+
+files := {"files": [{"path": "/etc/kubernetes/azure.json", "contentFrom": {"secret": {"name": "shop-v1-azure-json", "key": "azure.json"}}}]}
+
+rotated := {
+	"old": object.union(fixture.v1beta2.worker_vm, {"metadata": {"name": "shop-v1"}}),
+	"worker_bootstrap": fixture.template(files),
+}
+
+test_a_replaced_template_whose_secret_is_still_read if {
+	fixture.only(found(fixture.v1beta2, "old", rotated), ["MachineDeployment/shop-md", "shop-v1-azure-json"])
+	by_plane := {"old": rotated.old, "control_plane": {"spec": {"kubeadmConfigSpec": files}}}
+	fixture.only(found(fixture.v1beta1, "old", by_plane), ["KubeadmControlPlane/shop"])
+}
+
+test_a_replaced_template_whose_secret_no_group_reads if {
+	count(found(fixture.v1beta2, "old", {"old": rotated.old})) == 0
+	count(found(fixture.v1beta2, "old", object.union(rotated, {"deployment": null}))) == 0
+	count(found(fixture.v1beta2, "old", object.union(rotated, {"deployment": leaving}))) == 0
+}

@@ -21,7 +21,7 @@ findings contains object.union(mend(size), {
 	"path": size.path,
 	"message": sprintf("%q is not how Azure spells a VM size, so CAPZ will not find it and will create no VM.", [size.value]),
 }) if {
-	not regex.match(`^(Standard|Basic)_[A-Z][\w-]*$`, size.value)
+	not regex.match(`^(Standard|Basic|Experimental|Internal)_[A-Z][\w-]*$`, size.value)
 	not contains(size.value, "${") # unsubstituted-variable reports that
 	not placeholder
 }

@@ -33,6 +33,8 @@ test_pool if {
 	finding.path == ["spec", "template", "vmSize"]
 }
 
+test_sizes_in_preview if count(found("Experimental_D4s_v7")) == 0
+
 test_look_alikes if {
 	count(rule.findings) == 0 with input as fixture.review_template("worker_vm", {"worker_vm": fixture.template({"vmSize": "${SIZE}"})})
 	every size in ["Standard_D11_v2", "Standard_E8-2s_v5", "Standard_F16s", "Standard_NC4as_T4_v3", "Standard_Z9x_v99", "${SIZE}"] {

@@ -102,7 +102,11 @@ watched := {
 	},
 }
 
+# A group shows its own parts at once, however large the cluster is.
 seen(wanted) if {
+	some part in input.groups[0]
+	[part.kind, part.metadata.name] == [wanted.kind, wanted.name]
+} else if {
 	some other in input.cluster[wanted.kind]
 	other.metadata.name == wanted.name
 }

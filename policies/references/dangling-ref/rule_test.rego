@@ -56,3 +56,8 @@ test_suggests_the_nearest_name if {
 	some finding in rule.findings with input as fixture.review("deployment", typo)
 	endswith(finding.fix, `did you mean "shop-md"?`)
 }
+
+test_a_group_with_its_own_boot_data_needs_no_walk if {
+	review := fixture.review("deployment", {"deployment": fixture.template({"bootstrap": {"configRef": null, "dataSecretName": "boot"}})})
+	count(rule.findings) == 0 with input as json.remove(review, ["cluster/AzureMachineTemplate"])
+}
