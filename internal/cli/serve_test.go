@@ -67,7 +67,8 @@ func TestServeFromFilesThenDrain(t *testing.T) {
 	review := func(tier string) (missesCNI, closed bool) {
 		response, err := client.Post("https://"+hooks.Addr().String()+"/validate", "application/json", strings.NewReader(fmt.Sprintf(
 			`{"request": {"uid": "1", "operation": "CREATE", "object": {"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Cluster",
-			"metadata": {"name": "shop", "labels": {"tier": %q}}, "spec": {"infrastructureRef": {"kind": "AzureCluster", "name": "shop"}}}}}`, tier)))
+			"metadata": {"name": "shop", "labels": {"tier": %q}}, "spec": {"infrastructureRef": {"kind": "AzureCluster", "name": "shop"},
+			"controlPlaneRef": {"kind": "KubeadmControlPlane", "name": "shop"}}}}}`, tier)))
 		if err != nil {
 			t.Fatal(err)
 		}
