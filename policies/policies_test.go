@@ -5,9 +5,9 @@ import (
 	"path"
 	"testing"
 
-	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/policytest"
 	"github.com/capz-guard/capz-guard/policies"
+	"github.com/capz-guard/capz-guard/test/examples"
 )
 
 // TestRego compiles every module in strict mode, and runs every Rego test and example.
@@ -36,7 +36,7 @@ func TestRego(t *testing.T) {
 }
 
 func TestEveryFolderIsADescribedRule(t *testing.T) {
-	set, err := policy.Builtin()
+	set, err := examples.Builtin()
 	if err != nil {
 		t.Fatal(err)
 	}

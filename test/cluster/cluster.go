@@ -1,16 +1,16 @@
 // Package cluster runs a real management cluster on loopback, for the tests and the demo.
 //
-// Every cluster has etcd, kube-apiserver and upstream's CRDs. With Options.Upstream it also has
+// A cluster has etcd, kube-apiserver and upstream's CRDs. With Options.Upstream it also has
 // kube-controller-manager and the CAPI and CAPZ managers. A test does this:
 //
-//	c, err := cluster.Start(cluster.Options{})
-//	defer c.Stop()
+//	c := cluster.ForTest(t, cluster.Options{})
 //	guard, err := c.StartGuard(cluster.GuardOptions{Settings: "mode: enforce"})
 //	result := c.Namespace(t).Apply(manifest)
 package cluster
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -21,6 +21,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"testing"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
@@ -38,6 +39,8 @@ type Options struct {
 	// OnlyV1beta1 serves CAPI's kinds as v1beta1 alone, as older management clusters do.
 	// It cannot be combined with Upstream.
 	OnlyV1beta1 bool
+	// NoCRDs leaves the API server with Kubernetes' own kinds, and halves its start.
+	NoCRDs bool
 	// Binary is the capz-guard to run. Empty means Cluster.Binary finds or builds one.
 	Binary string
 }
@@ -69,8 +72,32 @@ type Cluster struct {
 	guards     atomic.Int32
 }
 
+// ForTest starts a cluster that stops when the test ends. With -short it skips the test.
+func ForTest(t testing.TB, o Options) *Cluster {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("needs an API server")
+	}
+	c, err := Start(o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(c.KeepLogs())
+		}
+		if err := c.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	return c
+}
+
 // Start starts a cluster. The caller stops it; if the caller dies first, so does the cluster.
 func Start(o Options) (*Cluster, error) {
+	if testing.Testing() && flag.Parsed() && testing.Short() {
+		return nil, errors.New("a run with -short has no API server: skip the test, as cluster.ForTest does")
+	}
 	log.SetLogger(logr.Discard())
 	root, err := output("", "go", "list", "-m", "-f", "{{.Dir}}")
 	if err != nil {
@@ -101,6 +128,9 @@ func Start(o Options) (*Cluster, error) {
 func (c *Cluster) start(o Options) (err error) {
 	if c.assets, err = c.tools("kubernetes"); err != nil {
 		return err
+	}
+	if o.NoCRDs {
+		return Together(c.startControlPlane, c.writeCertificate)
 	}
 	var providers []*provider
 	err = Together(c.startControlPlane, c.writeCertificate, func() (err error) {

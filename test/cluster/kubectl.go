@@ -80,9 +80,10 @@ func (n *Namespace) Kubectl(args ...string) Result {
 	return n.cluster.Kubectl("", append([]string{"--namespace", n.Name}, args...)...)
 }
 
-// Apply runs kubectl apply on a manifest, with further flags.
+// Apply runs kubectl apply on a manifest, with further flags. kubectl sends a custom resource the same
+// patch with or without the OpenAPI document, so it is spared reading that.
 func (n *Namespace) Apply(manifest string, flags ...string) Result {
-	return n.cluster.Kubectl(manifest, append([]string{"apply", "--namespace", n.Name, "--filename", "-"}, flags...)...)
+	return n.cluster.Kubectl(manifest, append([]string{"apply", "--openapi-patch=false", "--namespace", n.Name, "--filename", "-"}, flags...)...)
 }
 
 // MustKubectl is Kubectl for a command that has to succeed.

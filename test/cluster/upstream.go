@@ -102,7 +102,9 @@ func (c *Cluster) startUpstream(providers []*provider) error {
 // empties namespaces. Where the program is missing, the roles are filled here.
 func (c *Cluster) startControllerManager() error {
 	program := filepath.Join(c.assets, "kube-controller-manager")
-	if _, err := os.Stat(program); err != nil {
+	if _, err := os.Stat(program); err != nil && os.Getenv("CI") != "" {
+		return fmt.Errorf("CI skips no test, and some need kube-controller-manager: %w", err)
+	} else if err != nil {
 		return c.aggregateRoles()
 	}
 	c.ControllerManager = true

@@ -59,9 +59,7 @@ func secondCluster(t *testing.T, o cluster.Options, settings string) *cluster.Cl
 	var err error
 	o.Binary, err = mgmt.Binary()
 	must(t, err)
-	c, err := cluster.Start(o)
-	must(t, err)
-	t.Cleanup(func() { must(t, c.Stop()) })
+	c := cluster.ForTest(t, o)
 	_, err = c.StartGuard(cluster.GuardOptions{Settings: settings})
 	must(t, err)
 	return c
@@ -69,13 +67,17 @@ func secondCluster(t *testing.T, o cluster.Options, settings string) *cluster.Cl
 
 func TestManagementClusterThatServesOnlyV1beta1(t *testing.T) {
 	t.Parallel()
-	ns := checkTemplateNeedsCNI(t, secondCluster(t, cluster.Options{OnlyV1beta1: true}, ""))
+	c := secondCluster(t, cluster.Options{OnlyV1beta1: true}, "")
+	ns := checkTemplateNeedsCNI(t, c)
 
 	// The control plane's version comes from the cache, so capz-guard must be watching v1beta1.
 	cluster.Eventually(t, "a warning that rests on the stored control plane", func() error {
 		result := mergePatch(ns, "machinepool/shop-mp-0", `spec: {template: {spec: {version: v1.35.0}}}`, "--dry-run=server")
 		return expect("warn", "version-skew", result.Warnings, result.Err)
 	})
+
+	// Here no other test can have installed the CRD.
+	t.Run("a CRD that is installed later is picked up", func(t *testing.T) { checkLateCRD(t, c) })
 }
 
 func TestCorrectClusterGetsNoWarning(t *testing.T) {

@@ -22,6 +22,9 @@ const (
 	filledAnnotation = "capz-guard.dev/filled"
 )
 
+// sshKey is a made-up public key. For an object without one CAPZ generates a pair, which costs more than all else in a request.
+const sshKey = "c3NoLXJzYSBBQUFBQjNOemFDMXljMkVBQUFBREFRQUJBQUFCQVFDdndEZDZGeDV4NEsvVnVwb3c5VmExbExUL2hEWEVabVo0bVlTcFVDNjEycmpSNlYxS1Bjd01NT0p3VW93QUlSbk11WHVPSllJOGhiM0lIS3cwdktNTVowc3VZcU55ZUg5V291cjB5K1JwTVpHQjl3aHlpUlB1QzlVRnNqa0ppOFZQSlMraHlkamZkOU1KeHVvV21yWnhxUnV3OGkwMVZOaWVudmYvOUorU2wwbURnaXlsVlpvdFJBTS9GMEROR09ITzAzTUd3UU5pUERjamtGb2JRSWFqd1BuWEs0dkdoNDdIQVZnREJDVlY5NGU1Snc5eU1yUWxQUFQydlBWUWpiQlA3Sm92VEdKQ295dHhCZ2ZqT0FNV1R0U2s0cHZGbXg5Ri9nQWhmQ0lDNUNtR3k1S3owZDBKNTM3RmtwandyRlViaW4zWHNzUm1RMnNrMVB5bHpEcWw="
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -105,6 +108,18 @@ func value[T any](v T, err error) T {
 		panic(err)
 	}
 	return v
+}
+
+// withSSHKeys is for a manifest that is sent many times.
+func (m objects) withSSHKeys() objects {
+	for kind, patch := range map[string]string{
+		"AzureMachineTemplate": "spec: {template: {spec: {sshPublicKey: %s}}}", "AzureMachinePool": "spec: {template: {sshPublicKey: %s}}",
+	} {
+		if len(m.only(kind)) > 0 {
+			m = m.patch(kind, fmt.Sprintf(patch, sshKey))
+		}
+	}
+	return m
 }
 
 // Mistakes that a lone object proves.

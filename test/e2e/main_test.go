@@ -75,3 +75,24 @@ func configureAll(t *testing.T, global string) {
 	t.Cleanup(func() { configure(t, "") })
 	configure(t, global)
 }
+
+// replaceGuard has the API server call another capz-guard, with an entry of "namespaces", until the test ends.
+func replaceGuard(t *testing.T, entry string, flags ...string) {
+	t.Helper()
+	other, err := mgmt.StartGuard(cluster.GuardOptions{Settings: "namespaces: [" + entry + "]", Args: append(flags, "--audit=false")})
+	t.Cleanup(func() { must(t, guard.Register()) })
+	must(t, err)
+	t.Cleanup(other.Kill)
+}
+
+// allowSecrets lets capz-guard's service account read Secrets until the test ends, as the overlay read-secrets does.
+func allowSecrets(t *testing.T) {
+	t.Helper()
+	const role = "../../config/overlays/read-secrets/secrets-role.yaml"
+	system := mgmt.In(t, cluster.GuardNamespace)
+	system.MustKubectl("apply", "--filename", role)
+	t.Cleanup(func() { system.MustKubectl("delete", "--filename", role) })
+	cluster.Eventually(t, "the role to count", func() error {
+		return system.Kubectl("auth", "can-i", "watch", "secrets", "--all-namespaces", "--as=system:serviceaccount:"+system.Name+":capz-guard").Err
+	})
+}

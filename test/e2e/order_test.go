@@ -25,6 +25,7 @@ import (
 
 // shuffled runs test on random orders of a manifest. The subtest's name holds the seed.
 func shuffled(t *testing.T, m objects, seeds uint64, test func(*testing.T, *cluster.Namespace, objects)) {
+	m = m.withSSHKeys()
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
 			order := slices.Clone(m)
@@ -148,12 +149,10 @@ func TestAddOnAppliedJustBeforeItsClusterCounts(t *testing.T) {
 	must(t, expect("", "cni-missing", warnings, err))
 }
 
-func TestCRDInstalledLaterIsPickedUp(t *testing.T) {
-	t.Parallel()
-	// A cluster of its own, where no other test can have installed the CRD.
-	c := secondCluster(t, cluster.Options{}, "")
+func checkLateCRD(t *testing.T, c *cluster.Cluster) {
 	ns := c.Namespace(t)
-	warnings, err := ns.Create(undeclared(t))
+	shop := decode(t, machinePoolTemplate(t, ns)).only("Cluster").patch("Cluster", `metadata: {labels: {tier: shop}}`)[0]
+	warnings, err := ns.Create(shop)
 	must(t, expect("deny", "cni-missing", warnings, err))
 
 	profile := decode(t, `
@@ -167,7 +166,7 @@ spec:
 	_, err = ns.Create(profile)
 	must(t, err)
 	cluster.Eventually(t, "the new kind of add-on to count", func() error {
-		_, err := ns.Create(undeclared(t))
+		_, err := ns.Create(shop)
 		return err
 	})
 }

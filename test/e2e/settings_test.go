@@ -83,3 +83,14 @@ func TestBrokenSettingsKeepTheLastGoodOnes(t *testing.T) {
 	awaitHealth(1)
 	wantDenied(t, tryNoSubscription(t, ns), "subscription-id-missing")
 }
+
+// TestExamples gives these rules their facts and Secrets in its own process. Here the flags do.
+func TestServeTakesFactsAndReadsSecrets(t *testing.T) {
+	const image, identity = "../../policies/images/image-not-found/", "../../policies/identity/identity-secret-invalid/"
+	allowSecrets(t)
+	replaceGuard(t, "", "--facts", image+"facts.yaml", "--read-secrets")
+	ns := mgmt.Namespace(t)
+	wantDenied(t, ns.Apply(load(t, image+"bad.yaml").String()), "image-not-found")
+	wrongKey := load(t, identity+"bad.yaml").patch("AzureClusterIdentity", "spec: {clientSecret: {namespace: "+ns.Name+"}}")
+	wantWarned(t, ns.Apply(wrongKey.String()), "identity-secret-invalid")
+}

@@ -4,7 +4,6 @@ kind: AzureCluster
 metadata:
   name: shop
 spec:
-  location: westeurope
+  location: ${AZURE_LOCATION}
   subscriptionID: bbbbbbbb-cccc-4ddd-8eee-ffffffffffff
   identityRef: {kind: AzureClusterIdentity, name: platform}
-  resourceGroup: ${AZURE_RESOURCE_GROUP}

@@ -7,4 +7,3 @@ spec:
   location: westeurope
   subscriptionID: bbbbbbbb-cccc-4ddd-8eee-ffffffffffff
   identityRef: {kind: AzureClusterIdentity, name: platform}
-  resourceGroup: shop

@@ -1,17 +1,10 @@
-// Package azure tests Azure facts at admission: a real API server calls the webhook, which runs in
-// this process so that the SDK's clients can be given fake servers.
-package azure
+package e2e
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -23,22 +16,14 @@ import (
 	"github.com/capz-guard/capz-guard/internal/azure"
 	"github.com/capz-guard/capz-guard/internal/azure/azuretest"
 	"github.com/capz-guard/capz-guard/internal/engine"
-	"github.com/capz-guard/capz-guard/internal/live"
-	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/settings"
 	"github.com/capz-guard/capz-guard/test/cluster"
+	"github.com/capz-guard/capz-guard/test/examples"
 	"github.com/capz-guard/capz-guard/webhooks"
 )
 
 // The subscription is that of the example cluster.
-const images = "/subscriptions/9e1f47c3-08ad-4b65-a2d9-5c7e30b8f146/resourceGroups/images/providers/Microsoft.Compute/"
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+const imageGroup = "/subscriptions/9e1f47c3-08ad-4b65-a2d9-5c7e30b8f146/resourceGroups/images/providers/Microsoft.Compute/"
 
 func fakeAzure() *azuretest.Azure {
 	both := "HyperVGenerations=V1,V2"
@@ -55,38 +40,23 @@ func fakeAzure() *azuretest.Azure {
 	return fake
 }
 
-// serve starts the webhook where the shipped configurations point.
-func serve(t *testing.T, mgmt *cluster.Cluster, facts *azure.Client) {
+// serveWithAzure runs the webhook in this process, so that the SDK's clients can be given fake servers.
+func serveWithAzure(t *testing.T, facts *azure.Client) {
 	t.Helper()
-	guard := must(mgmt.NewGuard(cluster.GuardOptions{}))
-	e := must(engine.New(&settings.Settings{}, engine.Options{Azure: func(ctx context.Context, _ settings.Azure) engine.AzureLookup {
+	e := value(engine.New(&settings.Settings{}, engine.Options{Azure: func(ctx context.Context, _ settings.Azure) engine.AzureLookup {
 		return facts.Begin(ctx, azure.Limits{Timeout: 2 * time.Second})
-	}}, must(policy.Builtin())))
-	cache := must(live.NewCache(mgmt.Config, false))
-	go func() { _ = cache.Start(t.Context()) }() // A failure shows as never being ready.
-	cluster.Eventually(t, "the cache is ready", func() error { return cache.Ready(nil) })
-
-	validate, mutate := webhooks.New(webhooks.Options{Engine: func() *engine.Engine { return e }, Graph: cache.Graph(), Reader: cache})
-	routes := http.NewServeMux()
-	routes.Handle("/validate", validate)
-	routes.Handle("/mutate", mutate)
-	pair := must(tls.LoadX509KeyPair(filepath.Join(mgmt.CertDir, "tls.crt"), filepath.Join(mgmt.CertDir, "tls.key")))
-	server := &httptest.Server{
-		Listener: must(net.Listen("tcp", guard.WebhookAddress)),
-		Config:   &http.Server{Handler: routes}, TLS: &tls.Config{Certificates: []tls.Certificate{pair}},
-	}
-	server.StartTLS()
-	t.Cleanup(server.Close)
-	must(0, guard.Register())
+	}}, value(examples.Builtin())))
+	cache := startCache(t, false)
+	serveInProcess(t, routes(webhooks.Options{Engine: func() *engine.Engine { return e }, Graph: cache.Graph(), Reader: cache}))
 }
 
-func template(size, osType, image string) *cluster.Object {
-	return must(cluster.Decode(fmt.Sprintf(`
+func imageTemplate(size, osType, image string) *cluster.Object {
+	return value(cluster.Decode(fmt.Sprintf(`
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: AzureMachineTemplate
 metadata: {name: new, labels: {cluster.x-k8s.io/cluster-name: shop}}
-spec: {template: {spec: {vmSize: %s, osDisk: {osType: %s, diskSizeGB: 128}, image: {id: %s}}}}
-`, size, osType, images+image)))[0]
+spec: {template: {spec: {sshPublicKey: %s, vmSize: %s, osDisk: {osType: %s, diskSizeGB: 128}, image: {id: %s}}}}
+`, sshKey, size, osType, imageGroup+image)))[0]
 }
 
 func refusedBy(rule string, err error) error {
@@ -96,16 +66,14 @@ func refusedBy(rule string, err error) error {
 	return nil
 }
 
-func TestAdmission(t *testing.T) {
-	mgmt := must(cluster.Start(cluster.Options{}))
-	t.Cleanup(func() { must(0, mgmt.Stop()) })
+func TestAzureLookupsAtAdmission(t *testing.T) {
 	fake := fakeAzure()
 	var unknown sync.Map
-	serve(t, mgmt, azure.New(azure.Options{Credential: &azfake.TokenCredential{}, Transport: fake, Observe: func(l azure.Lookup) {
+	serveWithAzure(t, azure.New(azure.Options{Credential: &azfake.TokenCredential{}, Transport: fake, Observe: func(l azure.Lookup) {
 		unknown.Store(l.Question, l.Unknown)
 	}}))
 	ns := mgmt.Namespace(t)
-	ns.MustApply(string(must(os.ReadFile("../../examples/clusters/correct.yaml"))))
+	ns.MustApply(correct(t).String())
 	create := func(o *cluster.Object) error {
 		warnings, err := ns.Create(o, client.DryRunAll)
 		if len(warnings) > 0 {
@@ -114,19 +82,19 @@ func TestAdmission(t *testing.T) {
 		return err
 	}
 	const size, gallery = "Standard_D4s_v5", "galleries/golden/images/"
-	ubuntu := template(size, "Linux", gallery+"ubuntu/versions/1.0.0")
+	ubuntu := imageTemplate(size, "Linux", gallery+"ubuntu/versions/1.0.0")
 	cluster.Eventually(t, "the webhook is called and sees the cluster", func() error {
-		return refusedBy("image-not-found", create(template(size, "Linux", "images/none")))
+		return refusedBy("image-not-found", create(imageTemplate(size, "Linux", "images/none")))
 	})
 
 	for name, c := range map[string]struct {
 		rule      string
 		bad, twin *cluster.Object
 	}{
-		"specialized Windows image": {"image-specialized", template(size, "Windows", gallery+"windows-copy/versions/1.0.0"), template(size, "Windows", gallery+"windows/versions/1.0.0")},
-		"missing version":           {"image-not-found", template(size, "Linux", gallery+"ubuntu/versions/2.0.0"), ubuntu},
-		"version in another region": {"image-not-found", template(size, "Linux", gallery+"ubuntu/versions/1.1.0"), ubuntu},
-		"generation mismatch":       {"vm-size-capability", template("Standard_D2_v3", "Linux", gallery+"ubuntu/versions/1.0.0"), ubuntu},
+		"specialized Windows image": {"image-specialized", imageTemplate(size, "Windows", gallery+"windows-copy/versions/1.0.0"), imageTemplate(size, "Windows", gallery+"windows/versions/1.0.0")},
+		"missing version":           {"image-not-found", imageTemplate(size, "Linux", gallery+"ubuntu/versions/2.0.0"), ubuntu},
+		"version in another region": {"image-not-found", imageTemplate(size, "Linux", gallery+"ubuntu/versions/1.1.0"), ubuntu},
+		"generation mismatch":       {"vm-size-capability", imageTemplate("Standard_D2_v3", "Linux", gallery+"ubuntu/versions/1.0.0"), ubuntu},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if err := errors.Join(refusedBy(c.rule, create(c.bad)), create(c.twin)); err != nil {
@@ -146,7 +114,7 @@ func TestAdmission(t *testing.T) {
 		var reviews sync.WaitGroup
 		for range 200 {
 			reviews.Go(func() {
-				if err := create(template(size, "Linux", "images/popular")); err != nil {
+				if err := create(imageTemplate(size, "Linux", "images/popular")); err != nil {
 					t.Error(err)
 				}
 			})
@@ -169,8 +137,8 @@ func TestAdmission(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			fake.Publish(c.name, azuretest.Image{Versions: map[string][]string{"1.0.0": {"West Europe"}}})
 			fake.Fail(c.fault)
-			err := create(template(size, "Linux", "images/"+c.name))
-			reason, _ := unknown.Load("image " + images + "images/" + c.name + " in westeurope")
+			err := create(imageTemplate(size, "Linux", "images/"+c.name))
+			reason, _ := unknown.Load("image " + imageGroup + "images/" + c.name + " in westeurope")
 			if err != nil || !strings.Contains(fmt.Sprint(reason), c.reason) {
 				t.Errorf("error %v, and the image is unknown for %q", err, reason)
 			}
