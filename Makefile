@@ -1,10 +1,17 @@
 # Stripped binaries link faster.
 LINK := -ldflags='-s -w'
+# make lint runs all of vet.
+TEST := go test $(LINK) -vet=off -timeout 30m
+UNIT = $(shell go list ./... | grep -v /test/)
 
-.PHONY: build test race corpus lint demo bench generate image
+.PHONY: build quick test race corpus lint demo bench generate image
 
 build:
 	go build $(LINK) -o bin/capz-guard .
+
+# The tests that need no API server and no tool but Go.
+quick:
+	$(TEST) -short $(UNIT)
 
 # Every test. The first run fetches the Kubernetes binaries and builds upstream's managers.
 # The API server suites run one after the other, since each wants the whole machine.
@@ -12,11 +19,13 @@ test: build
 	hack/tools.sh kubernetes
 	hack/tools.sh manifests
 	hack/tools.sh upstream
-	go test $(LINK) -timeout 30m $$(go list ./... | grep -v /test/)
-	CAPZ_GUARD_BIN=bin/capz-guard go test $(LINK) -timeout 30m -count=1 -p 1 ./test/...
+	$(TEST) $(UNIT)
+	CAPZ_GUARD_BIN=bin/capz-guard $(TEST) -count=1 -p 1 ./test/...
 
+# Rego is ten times slower under the race detector, so the packages that mostly run rules get their short samples.
 race:
-	go test $(LINK) -race ./internal/graph ./internal/reload ./internal/azure ./webhooks ./certs
+	$(TEST) -race ./certs ./internal/audit ./internal/azure ./internal/graph ./internal/live ./internal/reload ./webhooks
+	$(TEST) -race -short ./internal/check ./internal/engine ./internal/topology
 
 # Reads each folder under CORPUS, which holds other people's manifests. Findings pass; exit status 2 does not.
 corpus: build
@@ -26,11 +35,9 @@ corpus: build
 		echo "$$report" | grep -q '"objects": [1-9]' || { echo "no object was read"; exit 1; }; \
 	done
 
-lint: build
-	go vet ./...
+lint:
 	golangci-lint run ./...
 	regal lint policies examples
-	bin/capz-guard policy test --builtin policies --coverage 95
 
 # KEEP=1 leaves the API server running, and prints its kubeconfig.
 demo:

@@ -19,11 +19,11 @@ func TestNewCAIsTrustedBeforeAndOldCAAfter(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	mgmt, err := cluster.Start(cluster.Options{})
-	must(err)
-	defer func() { must(mgmt.Stop()) }()
+	mgmt := cluster.ForTest(t, cluster.Options{NoCRDs: true})
 	ns := mgmt.Namespace(t)
-	must(mgmt.Kubectl("", "apply", "--kustomize", "../config/webhook").Err)
+	guard, err := mgmt.NewGuard(cluster.GuardOptions{OwnCertificate: true})
+	must(err)
+	must(guard.Register())
 	replica := func() *Rotator {
 		r, err := New(mgmt.Config, Options{Namespace: ns.Name, CertValidity: 300 * day, CAValidity: 300 * day})
 		must(err)

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"net/http"
 	"os"
@@ -51,6 +52,9 @@ findings contains {"message": sprintf("fault %d", [i])} if {
 var mgmt *cluster.Cluster
 
 func TestMain(m *testing.M) {
+	if flag.Parse(); testing.Short() {
+		return // every test here needs the API server
+	}
 	var err error
 	if mgmt, err = cluster.Start(cluster.Options{}); err != nil {
 		fmt.Fprintln(os.Stderr, err)

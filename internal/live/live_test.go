@@ -109,9 +109,7 @@ func watch(t *testing.T, kubeconfig string, secrets bool, onChange func(old, cur
 }
 
 func TestAgainstAnAPIServer(t *testing.T) {
-	c, err := cluster.Start(cluster.Options{})
-	must(t, err)
-	t.Cleanup(func() { must(t, c.Stop()) })
+	c := cluster.ForTest(t, cluster.Options{})
 	for _, test := range []struct {
 		name string
 		run  func(*testing.T, *cluster.Cluster, *cluster.Namespace)
