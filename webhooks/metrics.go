@@ -3,8 +3,8 @@ package webhooks
 import "github.com/prometheus/client_golang/prometheus"
 
 type metrics struct {
-	findings, reviews, ruleErrors *prometheus.CounterVec
-	duration                      *prometheus.HistogramVec
+	findings, wouldDeny, reviews, ruleErrors *prometheus.CounterVec
+	duration                                 *prometheus.HistogramVec
 }
 
 func newMetrics(registry prometheus.Registerer) *metrics {
@@ -13,6 +13,7 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 	}
 	m := &metrics{
 		findings:   counter("capz_guard_findings_total", "Findings at admission, by what was done: deny, warn or fill.", "rule", "kind", "action"),
+		wouldDeny:  counter("capz_guard_would_deny_total", "Warnings at admission that only warn mode kept from being denials.", "rule", "kind"),
 		reviews:    counter("capz_guard_reviews_total", "Admission reviews, by outcome.", "webhook", "kind", "result"),
 		ruleErrors: counter("capz_guard_rule_errors_total", "Evaluations at admission that failed or ran out of time.", "rule"),
 		duration: prometheus.NewHistogramVec(prometheus.HistogramOpts{
@@ -21,7 +22,7 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 		}, []string{"webhook"}),
 	}
 	if registry != nil {
-		registry.MustRegister(m.findings, m.reviews, m.ruleErrors, m.duration)
+		registry.MustRegister(m.findings, m.wouldDeny, m.reviews, m.ruleErrors, m.duration)
 	}
 	return m
 }

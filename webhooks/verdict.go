@@ -19,10 +19,14 @@ func (j *judgement) answer(result engine.Result) answer {
 	var denials, warnings notes
 	for _, f := range result.Findings {
 		j.metrics.findings.WithLabelValues(f.Rule, f.Object.Kind.Name, string(f.Action)).Inc()
+		n := j.findingNote(f)
 		if f.Action == settings.Deny {
-			denials = append(denials, j.findingNote(f))
-		} else {
-			warnings = append(warnings, j.findingNote(f))
+			denials = append(denials, n)
+			continue
+		}
+		warnings = append(warnings, n)
+		if n.rank == rankWouldDeny { // unlike f.WouldDeny, not for what enforcing would fill in
+			j.metrics.wouldDeny.WithLabelValues(f.Rule, f.Object.Kind.Name).Inc()
 		}
 	}
 	for _, failure := range result.Errors {

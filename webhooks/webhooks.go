@@ -14,11 +14,13 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	admissionv1 "k8s.io/api/admission/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/policy"
+	"github.com/capz-guard/capz-guard/internal/reload"
 	"github.com/capz-guard/capz-guard/internal/settings"
 )
 
@@ -41,9 +43,11 @@ type Options struct {
 	Engine func() *engine.Engine
 	Graph  *graph.Graph
 	// Reader confirms verdicts that rest on the graph. Without one, the graph is the truth.
-	Reader  Reader
-	Log     logr.Logger
-	Metrics prometheus.Registerer
+	Reader Reader
+	// ReviewConfigMap judges capz-guard's own ConfigMaps.
+	ReviewConfigMap func(ctx context.Context, old, next *corev1.ConfigMap) reload.Verdict
+	Log             logr.Logger
+	Metrics         prometheus.Registerer
 }
 
 type webhook struct {
@@ -58,7 +62,7 @@ func New(o Options) (validate, mutate http.Handler) {
 }
 
 func (w *webhook) handlers() (validate, mutate http.Handler) {
-	return w.handler("validate", w.validate), w.handler("mutate", w.mutate)
+	return w.handler("validate", w.validateAny), w.handler("mutate", w.mutate)
 }
 
 // The values of the label `result`.
@@ -151,12 +155,13 @@ func (w *webhook) answer(ctx context.Context, r *review, decide decider) (a answ
 // The reasons for which a request gets no verdict.
 var (
 	errBusy       = errors.New("capz-guard is busy: try again")
-	errNotReady   = errors.New("capz-guard is starting: try again")
+	errNotReady   = errors.New("capz-guard is starting: try again, and read its log if this lasts")
 	errTooComplex = fmt.Errorf("capz-guard judges no review with more than %d values or %d levels of nesting", maxValues, maxDepth)
 	errPanicked   = errors.New("capz-guard has failed on this request: its log says where")
 )
 
 // unjudged refuses a request that got no verdict, unless no verdict could have refused it.
+// One of no known kind is a ConfigMap, which must always be mendable.
 func (w *webhook) unjudged(e *engine.Engine, r *review, err error) answer {
 	a := deny(resultError, http.StatusInternalServerError, metav1.StatusReasonInternalError, err.Error())
 	switch {
@@ -165,7 +170,7 @@ func (w *webhook) unjudged(e *engine.Engine, r *review, err error) answer {
 	case errors.Is(err, errTooComplex):
 		a = deny(resultError, http.StatusRequestEntityTooLarge, metav1.StatusReasonRequestEntityTooLarge, err.Error())
 	}
-	if r.operation == policy.Delete || r.terminating || e != nil && w.warnMode(e, r) {
+	if r.kind == nil || r.operation == policy.Delete || r.terminating || e != nil && w.warnMode(e, r) {
 		return allow(a.result, "let through unjudged: "+err.Error())
 	}
 	return a

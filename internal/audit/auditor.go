@@ -45,7 +45,8 @@ type Options struct {
 // Auditor keeps Events and reports in step with the findings. It is a controller-runtime Runnable for the leader.
 type Auditor struct {
 	options Options
-	gauge   *prometheus.GaugeVec
+	// wouldDeny counts a part of the findings.
+	findings, wouldDeny *prometheus.GaugeVec
 
 	mu      sync.Mutex
 	changed map[*graph.Object]bool // the versions that came or went since the last pass; nil on a standby
@@ -85,14 +86,19 @@ func New(config *rest.Config, o Options) (*Auditor, error) {
 	}
 	return &Auditor{
 		options: o, store: newStore(client), records: map[graph.Key]*record{},
-		gauge: prometheus.NewGaugeVec(prometheus.GaugeOpts{
+		findings: prometheus.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "capz_guard_audit_findings", Help: "Findings in stored objects. Only the leader reports them.",
 		}, []string{"rule", "action"}),
+		wouldDeny: prometheus.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "capz_guard_audit_would_deny", Help: "Findings in stored objects that only warn mode keeps from being denials.",
+		}, []string{"rule"}),
 	}, nil
 }
 
-// Metric returns capz_guard_audit_findings.
-func (a *Auditor) Metric() prometheus.Collector { return a.gauge }
+// Metrics returns the gauges of stored findings.
+func (a *Auditor) Metrics() []prometheus.Collector {
+	return []prometheus.Collector{a.findings, a.wouldDeny}
+}
 
 // NeedLeaderElection is true, so that one replica writes.
 func (*Auditor) NeedLeaderElection() bool { return true }
@@ -136,7 +142,8 @@ func (a *Auditor) standBy() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.changed, a.engine, a.records, a.store = nil, nil, map[graph.Key]*record{}, newStore(a.store.client)
-	a.gauge.Reset()
+	a.findings.Reset()
+	a.wouldDeny.Reset()
 }
 
 // pass judges the objects that need it, and returns the first failure.
@@ -261,7 +268,10 @@ func (a *Auditor) follow(o *graph.Object, result engine.Result, previous []findi
 func (a *Auditor) count(findings []finding, by float64) {
 	for _, f := range findings {
 		if f.shown {
-			a.gauge.WithLabelValues(f.Rule, f.action()).Add(by)
+			a.findings.WithLabelValues(f.Rule, f.action()).Add(by)
+		}
+		if f.shown && wouldDeny(f.Finding) {
+			a.wouldDeny.WithLabelValues(f.Rule).Add(by)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -182,13 +183,39 @@ func TestEventFollowsItsFinding(t *testing.T) {
 	f.putCluster("a", `uid: again, labels: {fault: "new\n"}`)
 	f.expect(tick, 2, `PolicyViolation [probe] new\n`)
 	f.configure("mode: warn")
-	f.expect(tick, 1, `PolicyWarning [probe] new\n`)
+	f.expect(tick, 1, `PolicyWarning [probe] would be denied, but for warn mode: new\n`)
 	f.configure("exceptions: [{rule: probe, reason: trial}]")
 	f.expect(tick, 1, `PolicyException [probe] new\n (exception: trial)`)
 	f.putCluster("a", "uid: again")
 	f.expect(tick, 1)
 	if n := len(f.auditor.records) + len(f.auditor.store.written); n != 0 {
 		t.Errorf("%d entries are left in memory", n)
+	}
+}
+
+func TestWarnModeMarksOnlyWhatEnforcingWouldDeny(t *testing.T) {
+	f := newFixture(t)
+	f.putCluster("a", "uid: one, labels: {fault: x}")
+	for _, c := range []struct {
+		settings string
+		marked   int
+	}{
+		{"mode: warn", 1},
+		{"mode: warn\nrules: {probe: {action: warn}}", 0},
+		{"mode: warn\nexceptions: [{rule: probe, reason: trial}]", 0},
+		{"mode: enforce", 0},
+	} {
+		f.configure(c.settings)
+		f.must(f.pass(tick))
+		const mark = "would be denied, but for warn mode: x"
+		once := Once(t.Context(), f.engine, f.graph, "")
+		got := []int{
+			strings.Count(fmt.Sprint(f.events()), mark), strings.Count(fmt.Sprint(once.Findings, once.Notes), mark),
+			int(testutil.ToFloat64(f.auditor.wouldDeny.WithLabelValues("probe"))),
+		}
+		if slices.Min(got) != c.marked || slices.Max(got) != c.marked {
+			t.Errorf("%q: the Events, the report and the metric mark %v, want %d", c.settings, got, c.marked)
+		}
 	}
 }
 
@@ -252,7 +279,7 @@ func TestNamespaceLabelsChooseSettings(t *testing.T) {
 	f.putCluster("a", "uid: one, labels: {fault: x}")
 	f.expect(0, 1, "PolicyViolation [probe] x")
 	f.put("{apiVersion: v1, kind: Namespace, metadata: {labels: {tier: lab}, name: " + f.namespace + "}}")
-	f.expect(tick, 1, "PolicyWarning [probe] x")
+	f.expect(tick, 1, "PolicyWarning [probe] would be denied, but for warn mode: x")
 }
 
 func TestFailuresLoseNothing(t *testing.T) {
@@ -291,7 +318,7 @@ func TestSecondTermStartsAfresh(t *testing.T) {
 	end()
 	f.must(first.Start(ended))
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(first.Metric())
+	registry.MustRegister(first.Metrics()...)
 	if families, err := registry.Gather(); err != nil || len(families) > 0 {
 		t.Errorf("a standby reports %v (%v)", families, err)
 	}

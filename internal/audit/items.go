@@ -77,6 +77,9 @@ func itemsFor(o *graph.Object, findings []finding, failures []engine.RuleError) 
 			Source: source, Policy: f.Rule, Description: event.Message, Timestamp: metav1.Timestamp{Seconds: f.since.Unix()},
 			Properties: map[string]string{"basis": string(f.Basis), "path": clip(f.Path.String())},
 		}
+		if wouldDeny(f.Finding) {
+			result.Properties["wouldDeny"] = "true"
+		}
 		switch f.action() {
 		case excepted:
 			event.Type, event.Reason, result.Result = corev1.EventTypeNormal, "PolicyException", "skip"

@@ -27,7 +27,7 @@ func Once(ctx context.Context, e *engine.Engine, g *graph.Graph, namespace strin
 		for _, f := range result.Findings {
 			r.Findings = append(r.Findings, report.Finding{
 				Rule: f.Rule, Action: string(f.Action), Basis: string(f.Basis), Object: object,
-				Path: f.Path.String(), PathSegments: f.Path, Message: f.Message, Fix: f.Fix,
+				Path: f.Path.String(), PathSegments: f.Path, Message: message(f), Fix: f.Fix,
 			})
 		}
 		for _, f := range result.Excepted {
@@ -64,8 +64,18 @@ func affected(g *graph.Graph, o *graph.Object, keys map[graph.Key]bool) {
 	}
 }
 
+// wouldDeny reports whether only warn mode keeps a finding from being a denial.
+func wouldDeny(f engine.Finding) bool { return f.WouldDeny && f.Exception == "" }
+
+func message(f engine.Finding) string {
+	if wouldDeny(f) {
+		return "would be denied, but for warn mode: " + f.Message
+	}
+	return f.Message
+}
+
 func describe(f engine.Finding) string {
-	text := "[" + f.Rule + "] " + f.Message
+	text := "[" + f.Rule + "] " + message(f)
 	switch {
 	case f.Exception != "":
 		return text + " (exception: " + f.Exception + ")"

@@ -34,6 +34,9 @@ import (
 	"github.com/capz-guard/capz-guard/webhooks"
 )
 
+// defaultNamespace is where the manifests install capz-guard.
+const defaultNamespace = "capz-guard-system"
+
 type serveCommand struct {
 	rules                                                      ruleFlags
 	kubeconfig                                                 kubeconfigFlags
@@ -61,7 +64,7 @@ func newServeCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.StringVar(&c.kubeconfig.file, "kubeconfig", "", "kubeconfig `file` (default: as kubectl, else the pod's service account)")
 	f.StringArrayVar(&c.with, "with", nil, "take the other objects from this `path`, and use no API server (repeatable)")
-	f.StringVar(&c.namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), "capz-guard-system"), "capz-guard's own `namespace`")
+	f.StringVar(&c.namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), defaultNamespace), "capz-guard's own `namespace`")
 	f.StringVar(&c.webhookAddress, "webhook-bind-address", ":9443", "`address` of the webhooks")
 	f.StringVar(&c.metricsAddress, "metrics-bind-address", ":8080", "`address` of the metrics")
 	f.StringVar(&c.probeAddress, "health-probe-bind-address", ":8081", "`address` of the probes")
@@ -172,7 +175,7 @@ func (c *serveCommand) fromFiles(cmd *cobra.Command, mgr manager.Manager, polici
 		return err
 	}
 	hooks.Engine = loader.Engine
-	return mgr.Add(loader)
+	return errors.Join(mgr.Add(loader), mgr.AddReadyzCheck("policies", loader.Ready))
 }
 
 func (c *serveCommand) fromCluster(mgr manager.Manager, policies reload.Options, hooks *webhooks.Options) error {
@@ -187,7 +190,7 @@ func (c *serveCommand) fromCluster(mgr manager.Manager, policies reload.Options,
 	if err != nil {
 		return err
 	}
-	hooks.Graph, hooks.Reader = cache.Graph(), cache
+	hooks.Graph, hooks.Reader, hooks.ReviewConfigMap = cache.Graph(), cache, loader.Review
 	hooks.Engine = func() *engine.Engine {
 		if cache.Ready(nil) != nil {
 			return nil
@@ -203,6 +206,6 @@ func (c *serveCommand) fromCluster(mgr manager.Manager, policies reload.Options,
 		return err
 	}
 	cache.OnChange(auditor.Changed)
-	metrics.Registry.MustRegister(auditor.Metric())
-	return mgr.Add(&elected{config: mgr.GetConfig(), namespace: c.namespace, work: auditor})
+	metrics.Registry.MustRegister(auditor.Metrics()...)
+	return mgr.Add(&elected{config: mgr.GetConfig(), namespace: c.namespace, work: auditor, able: func() bool { return hooks.Engine() != nil }})
 }

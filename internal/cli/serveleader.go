@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/apimachinery/pkg/util/wait"
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
@@ -23,6 +24,8 @@ type elected struct {
 	config    *rest.Config
 	namespace string
 	work      manager.Runnable
+	// able keeps a replica that cannot load its rules from taking the Lease from one that can.
+	able func() bool
 }
 
 func (e *elected) NeedLeaderElection() bool { return false }
@@ -40,7 +43,8 @@ func (e *elected) Start(ctx context.Context) error {
 		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
 	}
 	var working sync.Mutex // one term's work ends before the next one's begins
-	for ctx.Err() == nil {
+	able := func(context.Context) (bool, error) { return e.able(), nil }
+	for ctx.Err() == nil && wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, able) == nil {
 		term, resign := context.WithCancel(ctx)
 		leaderelection.RunOrDie(term, leaderelection.LeaderElectionConfig{
 			Lock: lock, ReleaseOnCancel: true, LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second,

@@ -35,7 +35,8 @@ type Options struct {
 // to reload, make a new one.
 type Engine struct {
 	// UnknownRules has an error for each setting that names no rule. The caller decides how bad that is.
-	UnknownRules []error
+	// MisspeltRules has those of them whose id is a slip of the hand away from a rule's.
+	UnknownRules, MisspeltRules []error
 
 	settings *settings.Settings
 	options  Options
@@ -68,6 +69,11 @@ func New(s *settings.Settings, options Options, sets ...*policy.Set) (*Engine, e
 	return e, e.checkSettings()
 }
 
+// IdleSettings returns the UnknownRules that are not misspelt, such as those of a custom rule that has been removed.
+func (e *Engine) IdleSettings() []error {
+	return slices.DeleteFunc(slices.Clone(e.UnknownRules), func(err error) bool { return slices.Contains(e.MisspeltRules, err) })
+}
+
 // Settings returns the settings that the engine was made with.
 func (e *Engine) Settings() *settings.Settings { return e.settings }
 
@@ -88,7 +94,11 @@ func (e *Engine) Scope(g *graph.Graph, namespace string) settings.Scope {
 func (e *Engine) checkSettings() error {
 	unknown := func(path fieldpath.Path, id string) {
 		hint := suggest.Hint(id, slices.Sorted(maps.Keys(e.rules)))
-		e.UnknownRules = append(e.UnknownRules, e.settings.Errorf(path, "there is no rule %q%s", id, hint))
+		err := e.settings.Errorf(path, "there is no rule %q%s", id, hint)
+		e.UnknownRules = append(e.UnknownRules, err)
+		if hint != "" {
+			e.MisspeltRules = append(e.MisspeltRules, err)
+		}
 	}
 	var errs []error
 	e.settings.EachRule(func(path fieldpath.Path, id string, configured settings.Rule) {
@@ -97,8 +107,8 @@ func (e *Engine) checkSettings() error {
 			unknown(path, id)
 			return
 		}
-		for name, value := range configured.Params {
-			if err := r.CheckParam(name, value); err != nil {
+		for _, name := range slices.Sorted(maps.Keys(configured.Params)) {
+			if err := r.CheckParam(name, configured.Params[name]); err != nil {
 				errs = append(errs, e.settings.Errorf(path.Child("params", name), "%v", err))
 			}
 		}

@@ -28,8 +28,9 @@ func TestSettingsAreHeldAgainstTheRules(t *testing.T) {
 			t.Errorf("%s: error %v, want %s", configured, err, want)
 		}
 	}
-	unknown := engineWith(t, "rules: {cni-mising: {}}\nexceptions: [{rule: gone, reason: r}]").UnknownRules
-	if len(unknown) != 2 || !strings.Contains(unknown[0].Error(), `did you mean "cni-missing"?`) {
-		t.Errorf("unknown rules: %v", unknown)
+	e := engineWith(t, "rules: {cni-mising: {}}\nexceptions: [{rule: gone, reason: r}]")
+	misspelt, idle := e.MisspeltRules, e.IdleSettings()
+	if len(e.UnknownRules) != 2 || len(misspelt) != 1 || len(idle) != 1 || !strings.Contains(misspelt[0].Error(), `did you mean "cni-missing"?`) {
+		t.Errorf("misspelt: %v; idle: %v", misspelt, idle)
 	}
 }

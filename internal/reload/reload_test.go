@@ -1,11 +1,7 @@
 package reload
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,16 +12,15 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/testutil"
-	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/events"
 
+	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/settings"
-	"github.com/capz-guard/capz-guard/webhooks"
 )
 
 // rule refuses every identity with the message, and has one param.
@@ -96,11 +91,16 @@ func (f *fixture) apply(name, text string) {
 	f.poll()
 }
 
+func (f *fixture) remove(name string) {
+	must(f.t, f.ConfigMaps.store.Delete(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+	f.poll()
+}
+
 // want checks the custom rules, as id@file, the metric, and the Events since the last call.
 func (f *fixture) want(rules string, ok float64, eventPhrases ...string) {
 	f.t.Helper()
 	var got []string
-	for _, r := range f.Loader.Engine().Rules() {
+	for _, r := range f.Engine().Rules() {
 		if r.Custom && r.ID != "in-folder" {
 			got = append(got, r.ID+"@"+filepath.Dir(r.File))
 		}
@@ -119,19 +119,62 @@ func (f *fixture) want(rules string, ok float64, eventPhrases ...string) {
 
 func (f *fixture) wantSettings(mode settings.Mode, ok float64) {
 	f.t.Helper()
-	if got, healthy := f.Loader.Engine().Settings().Mode, testutil.ToFloat64(f.settingsOK); got != mode || healthy != ok {
+	if got, healthy := f.Engine().Settings().Mode, testutil.ToFloat64(f.settingsOK); got != mode || healthy != ok {
 		f.t.Errorf("the mode is %q and capz_guard_settings_ok is %v, want %q and %v", got, healthy, mode, ok)
 	}
 }
 
-func TestSettingsKeepTheirLastGoodVersion(t *testing.T) {
-	f := start(t, "rulez: {}")
-	f.wantSettings(settings.ModeWarn, 0)
+// wantUnready checks that there is no engine, and the reason.
+func (f *fixture) wantUnready(reason string) {
+	f.t.Helper()
+	if err := f.Ready(nil); f.Engine() != nil || err == nil || !strings.Contains(err.Error(), reason) || testutil.ToFloat64(f.rules) != 0 {
+		f.t.Errorf("readiness is %v, want %s", err, reason)
+	}
+}
+
+// brokenSettings would each take a limit away. The values are what is said of them.
+var brokenSettings = map[string]string{
+	"rulez: {}":           `settings.yaml:1: unknown key "rulez"`,
+	"mode: wa":            "settings.yaml:1: mode",
+	"":                    "settings.yaml:1: it holds no settings",
+	"# mode: enforce\n":   "settings.yaml:1: it holds no settings",
+	"---\n# mode: warn\n": "settings.yaml:1: it holds no settings",
+	"mode: warn\nrules: {image-not-allowed: {params: {alowed: [a]}}}":                   "settings.yaml:2: rules.image-not-allowed.params.alowed",
+	"mode: warn\nrules: {image-not-alowed: {params: {allowed: [a]}}}":                   `did you mean "image-not-allowed"?`,
+	"mode: warn\nnamespaces: [{names: [a], rules: {image-not-alowed: {action: deny}}}]": `did you mean "image-not-allowed"?`,
+	"mode: warn\nrules: {in-folder: {params: {limt: 1}}}":                               `did you mean "limit"?`,
+	"mode: warn\nrules: {in-foldr: {params: {limit: 1}}}":                               `did you mean "in-folder"?`,
+}
+
+func TestStaysUnreadyUntilEverythingLoads(t *testing.T) {
+	f := start(t, "mod: warn")
+	f.wantUnready(`unknown key "mod"`)
+	for text, reason := range brokenSettings {
+		f.change("settings.yaml", text)
+		f.wantUnready(reason)
+	}
+	must(t, os.Remove(f.Settings))
+	f.change("other", "")
+	f.wantUnready("no such file")
+
+	f.apply("a", "package {")
 	f.change("settings.yaml", "mode: enforce\nrules: {removed-rule: {action: warn}}")
+	f.wantUnready("a/rule.rego:1")
+	f.apply("a", rule("in-folder", "a"))
+	f.wantUnready("the rule id in-folder is taken")
+	f.apply("a", rule("one", "a"))
 	f.wantSettings(settings.ModeEnforce, 1)
-	for _, broken := range []string{"mode: wa", "", "mode: warn\nrules: {cni-missing: {params: {addLabels: 1}}}"} {
-		f.change("settings.yaml", broken)
-		f.wantSettings(settings.ModeEnforce, 0)
+	f.want("one@a", 1, "PolicyRejected A replica stays unready until this is mended: a/rule.rego:1", "is taken", "In force: one")
+}
+
+func TestSettingsKeepTheirLastGoodVersion(t *testing.T) {
+	f := start(t, "mode: enforce")
+	rules := len(f.Engine().Rules())
+	for text := range brokenSettings {
+		f.change("settings.yaml", text)
+		if f.wantSettings(settings.ModeEnforce, 0); len(f.Engine().Rules()) != rules {
+			t.Errorf("%q has unloaded rules", text)
+		}
 	}
 	must(t, os.Remove(f.Settings))
 	f.change("other", "")
@@ -156,7 +199,7 @@ func TestSettingsKeepTheirLastGoodVersion(t *testing.T) {
 }
 
 func TestFaultCostsOnlyItsOwnConfigMap(t *testing.T) {
-	f := start(t, "")
+	f := start(t, "{}")
 	f.apply("a", rule("one", "a"))
 	f.apply("b", rule("two", "b"))
 	f.want("one@a two@b", 1, "PolicyLoaded In force: one", "PolicyLoaded In force: two")
@@ -165,7 +208,7 @@ func TestFaultCostsOnlyItsOwnConfigMap(t *testing.T) {
 	f.want("one@a two@b", 0, "PolicyRejected The last good version stays in force: a/rule.rego:1")
 	f.apply("c", rule("cni-missing", "c"))
 	f.want("one@a two@b", 0, "PolicyRejected None of its rules is in force: c/rule.rego: the rule id cni-missing is taken")
-	must(t, f.ConfigMaps.store.Delete(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "c"}}))
+	f.remove("c")
 
 	t.Log("the older one wants an id, and gets it once that is free")
 	f.apply("a", rule("two", "a"))
@@ -173,28 +216,66 @@ func TestFaultCostsOnlyItsOwnConfigMap(t *testing.T) {
 	f.apply("b", rule("three", "b"))
 	f.want("three@b two@a", 1, "In force: two", "In force: three")
 
-	f.change("settings.yaml", "mode: enforce\nrules: {two: {params: {limit: many}}}")
+	t.Log("the settings and other policies still change while one is broken")
+	f.apply("c", "package {")
+	f.change("settings.yaml", "mode: enforce")
+	f.apply("d", rule("four", "d"))
 	f.wantSettings(settings.ModeEnforce, 1)
-	f.want("three@b", 0, "None of its rules is in force")
-	f.change("settings.yaml", "rules: {two: {params: {limit: 2}}}")
-	f.want("three@b two@a", 1, "In force: two")
+	f.want("four@d three@b two@a", 0, "PolicyRejected", "In force: four")
+}
+
+func TestRuleAndItsSettingsChangeInEitherOrder(t *testing.T) {
+	const configured = "mode: enforce\nrules: {team-b-sizes: {params: {limit: 1}}}"
+	renamed := func(text string) string { return strings.ReplaceAll(text, "limit", "most") }
+	f := start(t, "mode: warn")
+	f.apply("a", rule("team-a-sizes", "a"))
+	f.apply("z", "package {") // so that nothing gets in merely because everything fits
+	f.want("team-a-sizes@a", 0, "In force", "PolicyRejected")
+
+	t.Log("settings that look misspelt wait for their rule")
+	f.change("settings.yaml", configured)
+	f.wantSettings(settings.ModeWarn, 0)
+	f.apply("b", rule("team-b-sizes", "b"))
+	f.wantSettings(settings.ModeEnforce, 1)
+	f.want("team-a-sizes@a team-b-sizes@b", 0, "In force: team-b-sizes")
+
+	t.Log("a param is renamed in the rule first, and back in the settings first")
+	f.apply("b", renamed(rule("team-b-sizes", "b")))
+	f.want("team-a-sizes@a team-b-sizes@b", 0, "The last good version stays in force")
+	f.change("settings.yaml", renamed(configured))
+	f.wantSettings(settings.ModeEnforce, 1)
+	f.want("team-a-sizes@a team-b-sizes@b", 0, "In force: team-b-sizes")
+	f.change("settings.yaml", configured)
+	f.wantSettings(settings.ModeEnforce, 0)
+	f.apply("b", rule("team-b-sizes", "b"))
+	f.wantSettings(settings.ModeEnforce, 1)
+
+	t.Log("what a removed rule leaves in the settings is broken only while it looks misspelt")
+	f.remove("b")
+	f.wantSettings(settings.ModeEnforce, 0)
+	f.remove("a")
+	f.remove("z")
+	f.wantSettings(settings.ModeEnforce, 1)
+	f.want("", 1, "In force: team-b-sizes")
+}
+
+func TestSchemaThatPanicsIsOnlyAFault(t *testing.T) {
+	f := start(t, "rules: {one: {params: {limit: 1}}}")
+	f.apply("a", strings.Replace(rule("one", "a"), "type: integer", `$ref: "#/limit"`, 1))
+	f.want("", 0, "PolicyRejected")
 }
 
 // This test is for the race detector too.
 func TestReloadUnderLoadDropsNoRequest(t *testing.T) {
-	const review = `{"request": {"uid": "1", "operation": "CREATE", "object":
-		{"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1", "kind": "AzureClusterIdentity", "metadata": {"name": "azure"}}}}`
-	f := start(t, "")
-	validate, _ := webhooks.New(webhooks.Options{Engine: f.Engine, Graph: graph.New()})
-	denial := func() string {
-		in, out := httptest.NewRequest(http.MethodPost, "/", bytes.NewReader([]byte(review))), httptest.NewRecorder()
-		in.Header.Set("Content-Type", "application/json")
-		validate.ServeHTTP(out, in)
-		var answered admissionv1.AdmissionReview
-		if err := json.Unmarshal(out.Body.Bytes(), &answered); err != nil || answered.Response.Result == nil {
-			return out.Body.String()
+	f := start(t, "{}")
+	identity := graph.NewObject(map[string]any{
+		"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1", "kind": "AzureClusterIdentity", "metadata": map[string]any{"name": "azure"},
+	}, graph.Options{})
+	denial := func() (text string) {
+		for _, found := range f.Engine().Admit(t.Context(), graph.New(), engine.Request{Operation: policy.Create, Object: identity}).Findings {
+			text += "[" + found.Rule + "] " + found.Message
 		}
-		return answered.Response.Result.Message
+		return text
 	}
 	var done atomic.Bool
 	var clients sync.WaitGroup

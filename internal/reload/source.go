@@ -18,63 +18,76 @@ type source struct {
 	name      string
 	configMap *corev1.ConfigMap // nil for a folder
 	version   settled
-	// latest is the newest version that compiled, and broken says why a still newer one did not.
-	latest *policy.Set
-	broken error
-	// good is the last version that was in force, and serving tells that it still is.
-	good     *policy.Set
-	serving  bool
-	reported string
+	// latest is the version as it stands, or nil if that does not compile. inForce is the last one that fitted the
+	// rest, and problem says why the two differ.
+	latest, inForce *policy.Set
+	problem         error
+	reported        lastSaid
 }
 
 func (s *source) compile(sources policy.Sources, err error) {
 	defer func() {
-		if failure := recover(); failure != nil { // else the same ConfigMap would stop every restart too
-			s.broken = fmt.Errorf("compiling %s: %v", s.name, failure)
+		if failure := recover(); failure != nil { // else the same ConfigMap would stop every replica
+			s.problem = fmt.Errorf("compiling %s: %v", s.name, failure)
 		}
 	}()
-	var set *policy.Set
-	if err == nil {
-		set, err = policy.Compile(sources)
+	s.latest, s.problem = nil, err
+	if err != nil {
+		return
 	}
-	if err == nil && len(set.Rules) == 0 {
-		err = errors.New(s.name + " defines no rule")
-	}
-	if s.broken = err; err == nil {
+	set, err := policy.Compile(sources)
+	switch {
+	case err != nil:
+		s.problem = err
+	case len(set.Rules) == 0:
+		s.problem = errors.New(s.name + " defines no rule")
+	default:
 		s.latest = set
 	}
 }
 
-// report records what has become of a source, and says so once for each version and outcome.
-func (l *Loader) report(s *source, inForce *policy.Set, problem error) {
+// report says what has become of a source, once for each version and outcome.
+func (l *Loader) report(s *source) {
+	serving := l.Engine() != nil
 	var ids []string
-	if s.serving = inForce != nil; s.serving {
-		s.good = inForce
-		for _, rule := range inForce.Rules {
+	if serving && s.inForce != nil {
+		for _, rule := range s.inForce.Rules {
 			ids = append(ids, rule.ID)
 		}
 	}
-	eventType, reason, note := corev1.EventTypeNormal, "PolicyLoaded", "In force: "+strings.Join(ids, ", ")
-	if problem != nil {
-		eventType, reason, note = corev1.EventTypeWarning, "PolicyRejected", "None of its rules is in force: "+problem.Error()
-		if s.serving {
-			note = "The last good version stays in force: " + problem.Error()
-		}
-	}
-	if outcome := fmt.Sprint(s.version.taken, note); outcome != s.reported {
-		s.reported = outcome
-	} else {
+	if !serving && s.problem == nil || !s.reported.differs(s.version.taken, ids, serving, s.problem) {
 		return
 	}
-	if problem != nil {
-		l.Log.Error(problem, "a policy cannot be loaded", "policy", s.name, "rulesInForce", ids)
-	} else {
+	if s.problem == nil {
 		l.Log.Info("policy loaded", "policy", s.name, "rulesInForce", ids)
+		l.event(s, corev1.EventTypeNormal, "PolicyLoaded", "In force: "+strings.Join(ids, ", "))
+		return
 	}
+	outcome := "The last good version stays in force"
+	switch {
+	case !serving:
+		outcome = "A replica stays unready until this is mended"
+	case s.inForce == nil:
+		outcome = "None of its rules is in force"
+	}
+	l.Log.Error(s.problem, "a policy cannot be loaded", "policy", s.name, "rulesInForce", ids, "outcome", outcome)
+	l.event(s, corev1.EventTypeWarning, "PolicyRejected", outcome+": "+s.problem.Error())
+}
+
+func (l *Loader) event(s *source, eventType, reason, note string) {
+	const longestNote = 1024 // bytes, of an Event
 	if s.configMap != nil {
-		const longestNote = 1024 // bytes, of an Event
 		l.ConfigMaps.events.Eventf(s.configMap, nil, eventType, reason, "Load", "%s", strings.ToValidUTF8(note[:min(len(note), longestNote)], ""))
 	}
+}
+
+// lastSaid keeps a thing from being said twice in a row.
+type lastSaid string
+
+func (said *lastSaid) differs(facts ...any) bool {
+	previous := *said
+	*said = lastSaid(fmt.Sprint(facts...))
+	return *said != previous
 }
 
 type checksum [sha256.Size]byte

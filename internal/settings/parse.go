@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -112,15 +114,21 @@ func (s *Settings) Errorf(path fieldpath.Path, format string, args ...any) error
 	return fmt.Errorf("%s:%d: %s: %s", s.source.name, line, path, fmt.Sprintf(format, args...))
 }
 
-// EachRule calls visit for every entry under a `rules` key.
+// Blank reports whether the file holds nothing, or only comments. `{}` is something.
+func (s *Settings) Blank() bool {
+	return len(s.source.root.Content) == 0 || s.source.root.Content[0].Tag == "!!null"
+}
+
+// EachRule calls visit for every entry under a `rules` key, always in the same order.
 func (s *Settings) EachRule(visit func(path fieldpath.Path, id string, rule Rule)) {
-	for id, rule := range s.Rules {
-		visit(fieldpath.Path{"rules", id}, id, rule)
-	}
-	for i, n := range s.Namespaces {
-		for id, rule := range n.Rules {
-			visit(fieldpath.Path{"namespaces", i, "rules", id}, id, rule)
+	each := func(rules map[string]Rule, path fieldpath.Path) {
+		for _, id := range slices.Sorted(maps.Keys(rules)) {
+			visit(path.Child(id), id, rules[id])
 		}
+	}
+	each(s.Rules, fieldpath.Path{"rules"})
+	for i, n := range s.Namespaces {
+		each(n.Rules, fieldpath.Path{"namespaces", i, "rules"})
 	}
 }
 
