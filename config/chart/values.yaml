@@ -1,3 +1,6 @@
+# For the `condition` of a chart that depends on this one. This chart does not read it.
+enabled: true
+
 # No image is published: docs/install.md shows how to push one to your own registry.
 image: capz-guard:dev
 imagePullSecrets: []
@@ -7,14 +10,30 @@ replicas: 2
 settings:
   mode: enforce
 
-# More flags for `capz-guard serve`.
+# Custom rules: the text of each Rego file, by name. `--set-file policies.NAME=rule.rego` adds one.
+policies: {}
+# A label selector for the namespaces whose requests are judged. Empty means all.
+namespaceSelector: {}
+
+# More flags for `capz-guard serve`, and more for its container and pod.
 extraArgs: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+# For every object of the chart. The pods get the labels too.
+commonLabels: {}
+commonAnnotations: {}
+podLabels: {}
+podAnnotations: {}
 
 # No limits: memory grows with the fleet, and a limit would stop both replicas at the same size.
 resources:
   requests:
     cpu: 100m
     memory: 256Mi
+priorityClassName: ""
+affinity: {}
 nodeSelector:
   kubernetes.io/os: linux
 tolerations:

@@ -82,7 +82,7 @@ spec:
         - name: settings
           configMap:
             name: capz-guard-settings
-            # Without it the server starts in warn mode, rather than not at all.
+            # Without it a replica starts, stays unready and says why.
             optional: true
 ---
 apiVersion: v1

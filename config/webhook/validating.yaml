@@ -21,6 +21,13 @@ webhooks:
         'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
         'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
         'system:serviceaccount:capz-system:capz-manager',
+        'system:serviceaccount:kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
+        'system:serviceaccount:kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
+        'system:serviceaccount:azure-infrastructure-system:capz-manager',
+        'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
+        'system:serviceaccount:cattle-capi-system:capi-manager',
+        'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
+        'system:serviceaccount:rke2-control-plane-system:rke2-control-plane-manager',
         'system:serviceaccount:kube-system:generic-garbage-collector',
         'system:serviceaccount:kube-system:namespace-controller',
         'system:kube-controller-manager'
@@ -112,6 +119,13 @@ webhooks:
         'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
         'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
         'system:serviceaccount:capz-system:capz-manager',
+        'system:serviceaccount:kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
+        'system:serviceaccount:kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
+        'system:serviceaccount:azure-infrastructure-system:capz-manager',
+        'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
+        'system:serviceaccount:cattle-capi-system:capi-manager',
+        'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
+        'system:serviceaccount:rke2-control-plane-system:rke2-control-plane-manager',
         'system:serviceaccount:kube-system:generic-garbage-collector',
         'system:serviceaccount:kube-system:namespace-controller',
         'system:kube-controller-manager'
@@ -143,3 +157,34 @@ webhooks:
     scope: Namespaced
   sideEffects: None
   timeoutSeconds: 3
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: capz-guard
+      namespace: capz-guard-system
+      path: /validate
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: request.name == 'capz-guard-settings' || has(object.metadata.labels)
+      && 'capz-guard.dev/policy' in object.metadata.labels && object.metadata.labels['capz-guard.dev/policy']
+      == 'true'
+    name: settings-or-policy
+  matchPolicy: Exact
+  name: configmaps.capz-guard.dev
+  namespaceSelector:
+    matchLabels:
+      kubernetes.io/metadata.name: capz-guard-system
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - configmaps
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10

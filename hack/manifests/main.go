@@ -82,6 +82,6 @@ func prometheusRule(repository fs.FS, name string) (map[string]any, error) {
 		return nil, fmt.Errorf("reading %s: %w", name, err)
 	}
 	metadata := meta("capz-guard")
-	metadata.Namespace = "capz-guard-system"
+	metadata.Namespace = namespace
 	return map[string]any{"apiVersion": "monitoring.coreos.com/v1", "kind": "PrometheusRule", "metadata": metadata, "spec": spec}, nil
 }

@@ -6,11 +6,15 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/capz-guard/capz-guard/internal/reload"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
+
+const namespace = "capz-guard-system"
 
 // CEL for matchConditions. The API server evaluates them itself, so they hold while capz-guard is down.
 // They read oldObject, which the requester cannot shape.
@@ -18,6 +22,9 @@ const (
 	terminating = "oldObject != null && has(oldObject.metadata.deletionTimestamp)"
 	filled      = "has(oldObject.metadata.annotations) && 'capz-guard.dev/filled' in oldObject.metadata.annotations"
 )
+
+const settingsOrPolicy = "request.name == '" + reload.SettingsName + "' || has(object.metadata.labels) && " +
+	"'" + reload.PolicyLabel + "' in object.metadata.labels && object.metadata.labels['" + reload.PolicyLabel + "'] == 'true'"
 
 func notController() admissionv1.MatchCondition {
 	return admissionv1.MatchCondition{
@@ -45,13 +52,20 @@ func validating() *admissionv1.ValidatingWebhookConfiguration {
 		}
 	}
 	shared := []*schema.Kind{schema.AzureClusterIdentity, schema.Named("AzureMachineTemplate"), schema.Named("KubeadmConfigTemplate")}
+	// A failed call is ignored, so that what keeps every replica from being ready can be mended.
+	own := hook("configmaps.capz-guard.dev", admissionv1.Ignore, match([]*schema.Kind{schema.ConfigMap}, admissionv1.Create, admissionv1.Update))
+	own.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}}
+	own.MatchConditions = []admissionv1.MatchCondition{{Name: "settings-or-policy", Expression: settingsOrPolicy}}
+	own.TimeoutSeconds = new(int32(10)) // it compiles
 	return &admissionv1.ValidatingWebhookConfiguration{
 		TypeMeta:   metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "ValidatingWebhookConfiguration"},
 		ObjectMeta: meta("capz-guard-validating"),
+		// In both configurations, the first webhook is the one that warn mode and trusted users change.
 		Webhooks: []admissionv1.ValidatingWebhook{
 			hook("validate.capz-guard.dev", admissionv1.Fail, match(admitted(), admissionv1.Create, admissionv1.Update)),
 			// A DELETE is only ever warned about, so it must not depend on capz-guard being up.
 			hook("delete.capz-guard.dev", admissionv1.Ignore, match(shared, admissionv1.Delete)),
+			own,
 		},
 	}
 }
@@ -75,10 +89,11 @@ func mutating() *admissionv1.MutatingWebhookConfiguration {
 		// Configurations run in name order, and fills must come before upstream's defaulting.
 		ObjectMeta: meta("aaa-capz-guard-mutating"),
 		Webhooks: []admissionv1.MutatingWebhook{
+			hook("fill.capz-guard.dev", admissionv1.Fail, match(admitted(), admissionv1.Create)),
 			// An update that blanks a filled value must fail here rather than reach upstream, whose
-			// refusal makes Flux delete and re-create the object.
-			hook("fill.capz-guard.dev", admissionv1.Fail, match(admitted(), admissionv1.Create, admissionv1.Update),
-				notTerminating(), admissionv1.MatchCondition{Name: "new-or-filled", Expression: "oldObject == null || (" + filled + ")"}),
+			// refusal makes Flux delete and re-create the object. That holds in warn mode too.
+			hook("restore.capz-guard.dev", admissionv1.Fail, match(admitted(), admissionv1.Update),
+				notTerminating(), admissionv1.MatchCondition{Name: "filled", Expression: filled}),
 			// A terminating object keeps its filled values too, but never waits for capz-guard.
 			hook("terminating.capz-guard.dev", admissionv1.Ignore, match(admitted(), admissionv1.Update),
 				admissionv1.MatchCondition{Name: "terminating-and-filled", Expression: terminating + " && " + filled}),
@@ -94,7 +109,7 @@ func timeout(policy admissionv1.FailurePolicyType) *int32 {
 }
 
 func service(path string) admissionv1.WebhookClientConfig {
-	return admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Namespace: "capz-guard-system", Name: "capz-guard", Path: &path}}
+	return admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Namespace: namespace, Name: "capz-guard", Path: &path}}
 }
 
 // match names every version, so the API server sends an object as it was written and converts nothing.

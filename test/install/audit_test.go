@@ -10,6 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capz-guard/capz-guard/internal/report"
@@ -119,6 +122,52 @@ func TestAuditCommandNeedsNothingInstalled(t *testing.T) {
 	}
 }
 
+func TestAuditCommandUsesWhatIsInstalled(t *testing.T) {
+	binary, err := mgmt.Binary()
+	must(t, err)
+	own, ns := mgmt.Namespace(t), mgmt.Namespace(t)
+	cluster.Eventually(t, "the last test's webhooks to be gone", func() error {
+		_, err := ns.Create(example(t, "correct.yaml", "AzureClusterIdentity")[0])
+		return err
+	})
+	own.MustApply(policyMap("house", houseRule("no-identities", "AzureClusterIdentity")) +
+		settingsMap("mode: warn\ntrustedUsers: ['*:listed:capz-manager']\nrules: {long-gone: {}}"))
+	for account, provider := range map[string]string{
+		"own-capi:capi-manager": "cluster-api", "cattle-capi-system:capi-manager": "cluster-api", "listed:capz-manager": "infrastructure-azure",
+		"capz-system:azureserviceoperator-default": "infrastructure-azure", "capa-system:capa-controller-manager": "infrastructure-aws",
+	} {
+		namespace, name, _ := strings.Cut(account, ":")
+		binding := &rbacv1.ClusterRoleBinding{
+			ObjectMeta: metav1.ObjectMeta{GenerateName: "provider-", Labels: map[string]string{"cluster.x-k8s.io/provider": provider}},
+			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "manager"}, Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: namespace, Name: name}},
+		}
+		must(t, mgmt.Client.Create(t.Context(), binding))
+	}
+	config, err := clientcmd.LoadFromFile(mgmt.Kubeconfig)
+	must(t, err)
+	context, kubeconfig := config.CurrentContext, filepath.Join(t.TempDir(), "kubeconfig")
+	config.CurrentContext = ""
+	must(t, clientcmd.WriteToFile(*config, kubeconfig))
+	audit := func(flag string) cluster.Result {
+		return mgmt.Run("", binary, "audit", "--kubeconfig", kubeconfig, "--context", context, "--namespace", ns.Name, flag)
+	}
+
+	result := audit("--installed-in=" + own.Name)
+	must(t, result.Err)
+	for _, want := range []string{"[no-identities]\n  would be denied, but for warn mode", `there is no rule "long-gone"`, "system:serviceaccount:own-capi:capi-manager, which"} {
+		if !strings.Contains(result.Stdout, want) || strings.Count(result.Stdout, "not trusted") != 1 {
+			t.Errorf("want %q, and one untrusted controller, in\n%s", want, result.Stdout)
+		}
+	}
+	if result := audit("--installed"); !strings.Contains(result.Stderr, "--installed-in") {
+		t.Errorf("with nothing installed: %v", result.Err)
+	}
+	own.MustApply(policyMap("house", "package {"))
+	if result := audit("--installed-in=" + own.Name); !strings.Contains(result.Stderr, "house/rule.rego:1") {
+		t.Errorf("with a broken rule: %v", result.Err)
+	}
+}
+
 func TestRecoversFromAPIServerRestart(t *testing.T) {
 	s := install(t)
 	replicas := s.start(2, "--audit-grace=0s")
@@ -134,7 +183,7 @@ func TestRecoversFromAPIServerRestart(t *testing.T) {
 	_, err := ns.Create(addon)
 	must(t, err)
 	await(t, ns, false, "get events")
-	s.patchWebhooks(`"op": "remove"`, "caBundle")
+	s.blankBundles()
 	agreed(t, "the caBundle", replicas, anyCertificate)
 	for _, replica := range replicas {
 		cluster.Eventually(t, "readiness", func() error {

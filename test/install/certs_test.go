@@ -158,7 +158,7 @@ func TestReplicasAgreeAndMendABlankedBundle(t *testing.T) {
 		}
 	}
 
-	s.patchWebhooks(`"op": "remove"`, "caBundle")
+	s.blankBundles()
 	agreed(t, "the same CA again", replicas, func(serving, _ *x509.Certificate) bool { return serving.Equal(first) })
 	cluster.Eventually(t, "the API server to call capz-guard", guarded(t))
 }

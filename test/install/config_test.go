@@ -32,6 +32,14 @@ func kustomize(t *testing.T, extra string, overlays ...string) string {
 	return tool(t, mgmt.KubectlPath(), "kustomize", dir)
 }
 
+// helm renders a chart with some values.
+func helm(t *testing.T, folder, values string) string {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "values.yaml")
+	must(t, os.WriteFile(file, []byte(values), 0o600))
+	return tool(t, "helm", "template", folder, "--kube-version=1.34.0", "--namespace", cluster.GuardNamespace, "--values", file)
+}
+
 func byName(t *testing.T, manifest string) map[string]map[string]any {
 	t.Helper()
 	objects, err := cluster.Decode(manifest)
@@ -46,12 +54,17 @@ func byName(t *testing.T, manifest string) map[string]map[string]any {
 func TestChartMatchesKustomize(t *testing.T) {
 	const clientID = `patches:
 - patch: '{apiVersion: v1, kind: ServiceAccount, metadata: {name: capz-guard, namespace: capz-guard-system, annotations: {azure.workload.identity/client-id: abc}}}'`
+	const warnSettings = `patches:
+- patch: |
+    {apiVersion: v1, kind: ConfigMap, metadata: {name: capz-guard-settings, namespace: capz-guard-system},
+      data: {settings.yaml: "apiVersion: capz-guard.dev/v1\nkind: Settings\nmode: warn\n"}}`
 	for _, c := range []struct{ values, extra, overlays string }{
 		{},
 		{"certManager=true", "", "cert-manager"},
 		{"readSecrets=true", "", "read-secrets"},
 		{"azureClientID=abc", clientID, "azure"},
 		{"monitoring=true", "", "monitoring"},
+		{"settings.mode=warn", warnSettings, "warn"},
 		{
 			"certManager=true,readSecrets=true,azureClientID=abc,monitoring=true,image=registry.example/guard:1",
 			clientID + "\nimages: [{name: capz-guard, newName: registry.example/guard, newTag: '1'}]", "cert-manager read-secrets azure monitoring",
@@ -80,6 +93,39 @@ func TestChartTakesNamespaceAndSettings(t *testing.T) {
 	if want := "apiVersion: capz-guard.dev/v1\nkind: Settings\nmode: warn\nrules:\n  os-disk:\n    action: \"off\"\n"; got != want {
 		t.Errorf("got settings\n%s\nwant\n%s", got, want)
 	}
+}
+
+func TestChartWorksAsASubchartWithEveryValue(t *testing.T) {
+	parent := t.TempDir()
+	must(t, os.CopyFS(filepath.Join(parent, "charts", "capz-guard"), os.DirFS(chart)))
+	must(t, os.WriteFile(filepath.Join(parent, "Chart.yaml"), []byte(
+		"{apiVersion: v2, name: platform, version: 1.0.0, dependencies: [{name: capz-guard, version: '*', condition: capz-guard.enabled}]}"), 0o600))
+	if got := byName(t, helm(t, parent, "capz-guard: {enabled: false}")); len(got) > 0 {
+		t.Errorf("switched off, it renders %v", got)
+	}
+	values, err := os.ReadFile("testdata/values.yaml")
+	must(t, err)
+	manifest := helm(t, parent, string(values))
+	for name, o := range byName(t, manifest) {
+		metadata := &cluster.Object{Object: o}
+		if labels := metadata.GetLabels(); labels["team"] != "platform" || labels["app.kubernetes.io/name"] != "capz-guard" || metadata.GetAnnotations()["owner"] != "a: b" {
+			t.Errorf("%s has the metadata %v", name, o["metadata"])
+		}
+	}
+
+	s, judged, other := installManifest(t, manifest), mgmt.Namespace(t), mgmt.Namespace(t)
+	const pod = `{.metadata.labels.team} {.metadata.labels.tier} {.metadata.annotations.scrape} {.spec.priorityClassName} {.spec.affinity..topologyKey} ` +
+		`{..env[*].name} {..volumeMounts[*].mountPath} {.spec.volumes[*].name}`
+	got := s.system.MustKubectl("get", "deployment/capz-guard", "--output=jsonpath="+strings.ReplaceAll(pod, "{.", "{.spec.template.")).Stdout
+	if want := "platform admission true system-cluster-critical zone POD_NAMESPACE HTTPS_PROXY /etc/capz-guard /roots settings roots"; got != want {
+		t.Errorf("the pod has %q, want %q", got, want)
+	}
+	s.start(1, "--audit=false")
+	judged.MustKubectl("label", "namespace", judged.Name, "guarded=yes")
+	identity := example(t, "correct.yaml", "AzureClusterIdentity")[0]
+	cluster.Eventually(t, "the house rule to be in force", refused(judged, identity, "[no-identities] said by a helper"))
+	_, err = other.Create(identity)
+	must(t, err)
 }
 
 func TestEveryOverlayFlagExists(t *testing.T) {

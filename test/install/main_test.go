@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capz-guard/capz-guard/test/cluster"
@@ -76,9 +77,15 @@ type service struct {
 	turn  int
 }
 
-// install applies config/default. With no kubelet its pods never run, so the Service is made to lead to loopback.
-// The API server still checks the certificate against the Service's name.
+// install applies config/default.
 func install(t *testing.T) *service {
+	t.Helper()
+	return installManifest(t, tool(t, mgmt.KubectlPath(), "kustomize", "../../config/default"))
+}
+
+// installManifest applies what kustomize or Helm has rendered. With no kubelet its pods never run, so the Service is
+// made to lead to loopback. The API server still checks the certificate against the Service's name.
+func installManifest(t *testing.T, manifest string) *service {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
@@ -86,12 +93,9 @@ func install(t *testing.T) *service {
 	t.Cleanup(func() {
 		must(t, listener.Close())
 		s.system.MustKubectl("delete", "--ignore-not-found", validating, mutating, "service/capz-guard", "secret/capz-guard-tls", "lease/capz-guard")
+		s.system.MustKubectl("delete", "configmaps", "--all")
 	})
-	if result := s.system.MustKubectl("apply", "--kustomize", "../../config/default"); len(result.Warnings) > 0 {
-		t.Errorf("the API server, which checks the restricted pod security level, warned: %q", result.Warnings)
-	}
-	s.system.MustKubectl("patch", "service/capz-guard", "--patch", `{"spec": {"type": "ExternalName", "externalName": "127.0.0.1"}}`)
-	s.patchWebhooks(fmt.Sprintf(`"op": "replace", "value": %d`, s.port), "service/port")
+	s.apply(manifest)
 	go func() {
 		for {
 			conn, err := listener.Accept()
@@ -104,11 +108,38 @@ func install(t *testing.T) *service {
 	return s
 }
 
-// patchWebhooks applies one JSON patch operation to the clientConfig of every webhook.
-func (s *service) patchWebhooks(operation, path string) {
+// apply installs or upgrades.
+func (s *service) apply(manifest string) {
+	s.t.Helper()
+	if !strings.Contains(manifest, "\nkind: Namespace\n") { // as Helm's --create-namespace does
+		manifest = "{apiVersion: v1, kind: Namespace, metadata: {name: " + cluster.GuardNamespace + "}}\n---\n" + manifest
+	}
+	objects, err := cluster.Decode(manifest)
+	must(s.t, err)
+	var redirected []byte
+	for _, o := range objects {
+		if o.GetKind() == "Service" {
+			must(s.t, unstructured.SetNestedField(o.Object, "ExternalName", "spec", "type"))
+			must(s.t, unstructured.SetNestedField(o.Object, "127.0.0.1", "spec", "externalName"))
+		}
+		webhooks, _ := o.Object["webhooks"].([]any)
+		for _, webhook := range webhooks {
+			must(s.t, unstructured.SetNestedField(webhook.(map[string]any), int64(s.port), "clientConfig", "service", "port"))
+		}
+		text, err := o.MarshalJSON()
+		must(s.t, err)
+		redirected = append(redirected, text...)
+	}
+	if result := s.system.MustApply(string(redirected)); len(result.Warnings) > 0 {
+		s.t.Errorf("the API server, which checks the restricted pod security level, warned: %q", result.Warnings)
+	}
+}
+
+// blankBundles removes the caBundle of each configuration's first and last webhook.
+func (s *service) blankBundles() {
 	s.t.Helper()
 	s.system.MustKubectl("patch", validating, mutating, "--type=json", "--patch",
-		fmt.Sprintf(`[{%[1]s, "path": "/webhooks/0/clientConfig/%[2]s"}, {%[1]s, "path": "/webhooks/1/clientConfig/%[2]s"}]`, operation, path))
+		`[{"op": "remove", "path": "/webhooks/0/clientConfig/caBundle"}, {"op": "remove", "path": "/webhooks/2/clientConfig/caBundle"}]`)
 }
 
 func (s *service) forward(conn net.Conn) {
@@ -144,21 +175,35 @@ func (s *service) start(n int, args ...string) []*cluster.Guard {
 	var replicas []*cluster.Guard
 	var starts []func() error
 	for range n {
-		replica, err := mgmt.NewGuard(cluster.GuardOptions{OwnCertificate: true, Args: append([]string{"--shutdown-delay=2s"}, args...)})
-		must(s.t, err)
-		s.t.Cleanup(func() {
-			if replica.Process != nil {
-				replica.Kill()
-				wantNothingForbidden(s.t, replica)
-			}
-		})
-		replicas, starts = append(replicas, replica), append(starts, replica.Start)
+		replica := s.newReplica("", args...)
+		replicas, starts = append(replicas, replica), append(starts, func() error { return s.run(replica) })
 	}
 	must(s.t, cluster.Together(starts...))
+	return replicas
+}
+
+func (s *service) newReplica(settings string, args ...string) *cluster.Guard {
+	s.t.Helper()
+	replica, err := mgmt.NewGuard(cluster.GuardOptions{Settings: settings, OwnCertificate: true, Args: append([]string{"--shutdown-delay=2s"}, args...)})
+	must(s.t, err)
+	s.t.Cleanup(func() {
+		if replica.Process != nil {
+			replica.Kill()
+			wantNothingForbidden(s.t, replica)
+		}
+	})
+	return replica
+}
+
+// run starts a replica, and returns once it is ready and gets traffic.
+func (s *service) run(replica *cluster.Guard) error {
+	if err := replica.Start(); err != nil {
+		return err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.ready = append(s.ready, replicas...)
-	return replicas
+	s.ready = append(s.ready, replica)
+	return nil
 }
 
 // stop ends a replica as the kubelet does: the signal first, and the Service follows.

@@ -21,16 +21,18 @@ webhooks:
         'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
         'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
         'system:serviceaccount:capz-system:capz-manager',
+        'system:serviceaccount:kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
+        'system:serviceaccount:kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
+        'system:serviceaccount:azure-infrastructure-system:capz-manager',
+        'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
+        'system:serviceaccount:cattle-capi-system:capi-manager',
+        'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
+        'system:serviceaccount:rke2-control-plane-system:rke2-control-plane-manager',
         'system:serviceaccount:kube-system:generic-garbage-collector',
         'system:serviceaccount:kube-system:namespace-controller',
         'system:kube-controller-manager'
       ])
     name: not-a-controller
-  - expression: '!(oldObject != null && has(oldObject.metadata.deletionTimestamp))'
-    name: not-terminating
-  - expression: oldObject == null || (has(oldObject.metadata.annotations) && 'capz-guard.dev/filled'
-      in oldObject.metadata.annotations)
-    name: new-or-filled
   matchPolicy: Exact
   name: fill.capz-guard.dev
   rules:
@@ -40,7 +42,6 @@ webhooks:
     - '*'
     operations:
     - CREATE
-    - UPDATE
     resources:
     - kubeadmconfigs
     - kubeadmconfigtemplates
@@ -51,7 +52,6 @@ webhooks:
     - '*'
     operations:
     - CREATE
-    - UPDATE
     resources:
     - clusterclasses
     - clusters
@@ -66,7 +66,6 @@ webhooks:
     - '*'
     operations:
     - CREATE
-    - UPDATE
     resources:
     - kubeadmcontrolplanes
     - kubeadmcontrolplanetemplates
@@ -77,6 +76,102 @@ webhooks:
     - '*'
     operations:
     - CREATE
+    resources:
+    - azureasomanagedclusters
+    - azureasomanagedclustertemplates
+    - azureasomanagedcontrolplanes
+    - azureasomanagedcontrolplanetemplates
+    - azureasomanagedmachinepools
+    - azureasomanagedmachinepooltemplates
+    - azureclusteridentities
+    - azureclusters
+    - azureclustertemplates
+    - azuremachinepools
+    - azuremachines
+    - azuremachinetemplates
+    - azuremanagedclusters
+    - azuremanagedclustertemplates
+    - azuremanagedcontrolplanes
+    - azuremanagedcontrolplanetemplates
+    - azuremanagedmachinepools
+    - azuremanagedmachinepooltemplates
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: capz-guard
+      namespace: capz-guard-system
+      path: /mutate
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      !(request.userInfo.username in [
+        'system:serviceaccount:capi-system:capi-manager',
+        'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
+        'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
+        'system:serviceaccount:capz-system:capz-manager',
+        'system:serviceaccount:kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
+        'system:serviceaccount:kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
+        'system:serviceaccount:azure-infrastructure-system:capz-manager',
+        'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
+        'system:serviceaccount:cattle-capi-system:capi-manager',
+        'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
+        'system:serviceaccount:rke2-control-plane-system:rke2-control-plane-manager',
+        'system:serviceaccount:kube-system:generic-garbage-collector',
+        'system:serviceaccount:kube-system:namespace-controller',
+        'system:kube-controller-manager'
+      ])
+    name: not-a-controller
+  - expression: '!(oldObject != null && has(oldObject.metadata.deletionTimestamp))'
+    name: not-terminating
+  - expression: has(oldObject.metadata.annotations) && 'capz-guard.dev/filled' in
+      oldObject.metadata.annotations
+    name: filled
+  matchPolicy: Exact
+  name: restore.capz-guard.dev
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - UPDATE
+    resources:
+    - kubeadmconfigs
+    - kubeadmconfigtemplates
+    scope: Namespaced
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - UPDATE
+    resources:
+    - clusterclasses
+    - clusters
+    - machinedeployments
+    - machinepools
+    - machines
+    - machinesets
+    scope: Namespaced
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - UPDATE
+    resources:
+    - kubeadmcontrolplanes
+    - kubeadmcontrolplanetemplates
+    scope: Namespaced
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - '*'
+    operations:
     - UPDATE
     resources:
     - azureasomanagedclusters
@@ -115,6 +210,13 @@ webhooks:
         'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
         'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
         'system:serviceaccount:capz-system:capz-manager',
+        'system:serviceaccount:kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
+        'system:serviceaccount:kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
+        'system:serviceaccount:azure-infrastructure-system:capz-manager',
+        'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
+        'system:serviceaccount:cattle-capi-system:capi-manager',
+        'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
+        'system:serviceaccount:rke2-control-plane-system:rke2-control-plane-manager',
         'system:serviceaccount:kube-system:generic-garbage-collector',
         'system:serviceaccount:kube-system:namespace-controller',
         'system:kube-controller-manager'

@@ -1,16 +1,11 @@
 {{- if .Values.monitoring }}
-{{ include "capz-guard.file" (list . "service-monitor.yaml") }}
----
-{{ include "capz-guard.file" (list . "prometheus-rule.yaml") }}
+{{- include "capz-guard.objects" (list . "service-monitor.yaml") }}
+{{- include "capz-guard.objects" (list . "prometheus-rule.yaml") }}
 ---
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: capz-guard-dashboard
-  namespace: {{ .Release.Namespace }}
-  labels:
-    app.kubernetes.io/name: capz-guard
-    grafana_dashboard: "1"
+  {{- include "capz-guard.metadata" (list . "capz-guard-dashboard" (dict "grafana_dashboard" "1")) | nindent 2 }}
 data:
   {{- (.Files.Glob "files/capz-guard.json").AsConfig | nindent 2 }}
 {{- end }}

@@ -3,12 +3,9 @@
 {{- if and $.Values.azureClientID (eq $object.kind "ServiceAccount") }}
 {{- $_ := set $object.metadata "annotations" (dict "azure.workload.identity/client-id" $.Values.azureClientID) }}
 {{- end }}
----
-{{ toYaml $object }}
+{{- include "capz-guard.object" (list $ $object) }}
 {{- end }}
----
-{{ include "capz-guard.file" (list . "cluster-role.yaml") }}
+{{- include "capz-guard.objects" (list . "cluster-role.yaml") }}
 {{- if .Values.readSecrets }}
----
-{{ include "capz-guard.file" (list . "secrets-role.yaml") }}
+{{- include "capz-guard.objects" (list . "secrets-role.yaml") }}
 {{- end }}

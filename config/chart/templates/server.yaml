@@ -1,10 +1,7 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: capz-guard
-  namespace: {{ .Release.Namespace }}
-  labels:
-    app.kubernetes.io/name: capz-guard
+  {{- include "capz-guard.metadata" (list . "capz-guard" dict) | nindent 2 }}
 spec:
   replicas: {{ .Values.replicas }}
   strategy:
@@ -16,16 +13,25 @@ spec:
       app.kubernetes.io/name: capz-guard
   template:
     metadata:
-      labels:
-        app.kubernetes.io/name: capz-guard
-        {{- if .Values.azureClientID }}
-        azure.workload.identity/use: "true"
-        {{- end }}
+      {{- $labels := dict "app.kubernetes.io/name" "capz-guard" }}
+      {{- if .Values.azureClientID }}
+      {{- $_ := set $labels "azure.workload.identity/use" "true" }}
+      {{- end }}
+      labels: {{ merge $labels (.Values.podLabels | default dict) (.Values.commonLabels | default dict) | toJson }}
+      {{- with .Values.podAnnotations }}
+      annotations: {{ toJson . }}
+      {{- end }}
     spec:
       serviceAccountName: capz-guard
       terminationGracePeriodSeconds: 40
       {{- with .Values.imagePullSecrets }}
       imagePullSecrets: {{ toJson . }}
+      {{- end }}
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ quote . }}
+      {{- end }}
+      {{- with .Values.affinity }}
+      affinity: {{ toJson . }}
       {{- end }}
       nodeSelector: {{ toJson .Values.nodeSelector }}
       tolerations: {{ toJson .Values.tolerations }}
@@ -63,6 +69,9 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.namespace
+            {{- range .Values.extraEnv }}
+            - {{ toJson . }}
+            {{- end }}
           ports:
             - {name: webhook, containerPort: 9443}
             - {name: metrics, containerPort: 8080}
@@ -91,6 +100,9 @@ spec:
             {{- if .Values.certManager }}
             - {name: tls, mountPath: /etc/capz-guard-tls, readOnly: true}
             {{- end }}
+            {{- range .Values.extraVolumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
       volumes:
         - name: settings
           configMap:
@@ -99,14 +111,14 @@ spec:
         {{- if .Values.certManager }}
         - {name: tls, secret: {secretName: capz-guard-serving}}
         {{- end }}
+        {{- range .Values.extraVolumes }}
+        - {{ toJson . }}
+        {{- end }}
 ---
 apiVersion: v1
 kind: Service
 metadata:
-  name: capz-guard
-  namespace: {{ .Release.Namespace }}
-  labels:
-    app.kubernetes.io/name: capz-guard
+  {{- include "capz-guard.metadata" (list . "capz-guard" dict) | nindent 2 }}
 spec:
   selector:
     app.kubernetes.io/name: capz-guard
@@ -117,24 +129,10 @@ spec:
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
-  name: capz-guard
-  namespace: {{ .Release.Namespace }}
-  labels:
-    app.kubernetes.io/name: capz-guard
+  {{- include "capz-guard.metadata" (list . "capz-guard" dict) | nindent 2 }}
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels:
       app.kubernetes.io/name: capz-guard
----
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: capz-guard-settings
-  namespace: {{ .Release.Namespace }}
-  labels:
-    app.kubernetes.io/name: capz-guard
-data:
-  settings.yaml: |
-    {{- merge (dict "apiVersion" "capz-guard.dev/v1" "kind" "Settings") (.Values.settings | default dict) | toYaml | nindent 4 }}

@@ -2,11 +2,11 @@ groups:
   - name: capz-guard
     rules:
       - alert: CapzGuardDown
-        expr: absent(up{job="capz-guard"} == 1)
+        expr: absent(capz_guard_rules_loaded{job="capz-guard"} > 0)
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: No capz-guard replica is up, so people cannot create or change Cluster API objects.
+          summary: No capz-guard replica is up with its rules, so people cannot create or change Cluster API objects.
       - alert: CapzGuardUnreachable
         expr: sum(rate(apiserver_admission_webhook_rejection_count{name=~".+[.]capz-guard[.]dev", error_type="calling_webhook_error"}[5m])) > 0
         for: 10m
@@ -24,13 +24,13 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: The settings cannot be read. A replica that restarts now will only warn.
+          summary: The settings cannot be used, so no new replica will be ready. The log names the line.
       - alert: CapzGuardPoliciesInvalid
         expr: min(capz_guard_policies_ok) == 0
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: A custom policy does not compile. The Events of its ConfigMap say why.
+          summary: A custom policy cannot be loaded, so no new replica will be ready. The Events of its ConfigMap say why.
       - alert: CapzGuardRuleErrors
         expr: sum by (rule) (rate(capz_guard_rule_errors_total[10m])) > 0
         for: 15m

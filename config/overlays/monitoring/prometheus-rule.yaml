@@ -12,9 +12,9 @@ spec:
     rules:
     - alert: CapzGuardDown
       annotations:
-        summary: No capz-guard replica is up, so people cannot create or change Cluster
-          API objects.
-      expr: absent(up{job="capz-guard"} == 1)
+        summary: No capz-guard replica is up with its rules, so people cannot create
+          or change Cluster API objects.
+      expr: absent(capz_guard_rules_loaded{job="capz-guard"} > 0)
       for: 5m
       labels:
         severity: critical
@@ -37,16 +37,16 @@ spec:
         severity: critical
     - alert: CapzGuardSettingsInvalid
       annotations:
-        summary: The settings cannot be read. A replica that restarts now will only
-          warn.
+        summary: The settings cannot be used, so no new replica will be ready. The
+          log names the line.
       expr: min(capz_guard_settings_ok) == 0
       for: 5m
       labels:
         severity: warning
     - alert: CapzGuardPoliciesInvalid
       annotations:
-        summary: A custom policy does not compile. The Events of its ConfigMap say
-          why.
+        summary: A custom policy cannot be loaded, so no new replica will be ready.
+          The Events of its ConfigMap say why.
       expr: min(capz_guard_policies_ok) == 0
       for: 5m
       labels:

@@ -1,19 +1,19 @@
 rule_files:
   - ../../../config/overlays/monitoring/alerts.yaml
 tests:
-  - name: one replica is enough, and none is an outage
+  - name: one replica is enough, and one that cannot load its rules does not count
     interval: 1m
     input_series:
-      - {series: 'up{job="capz-guard", pod="a"}', values: 0x40}
-      - {series: 'up{job="capz-guard", pod="b"}', values: 1x20 0x20}
+      - {series: 'capz_guard_rules_loaded{job="capz-guard", pod="a"}', values: 0x40}
+      - {series: 'capz_guard_rules_loaded{job="capz-guard", pod="b"}', values: 60x20 _x20}
     alert_rule_test:
       - {eval_time: 15m, alertname: CapzGuardDown}
-      - eval_time: 30m
+      - eval_time: 35m
         alertname: CapzGuardDown
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations:
-              summary: No capz-guard replica is up, so people cannot create or change Cluster API objects.
+              summary: No capz-guard replica is up with its rules, so people cannot create or change Cluster API objects.
   - name: only the certificate with less than a week left alerts
     interval: 1m
     input_series:

@@ -1,0 +1,7 @@
+# For `mode: warn`: lets requests through while capz-guard is down. Take it out when you enforce.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - target: {group: admissionregistration.k8s.io, labelSelector: app.kubernetes.io/name=capz-guard}
+    patch: |
+      - {op: replace, path: /webhooks/0/failurePolicy, value: Ignore}
