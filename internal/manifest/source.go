@@ -15,6 +15,7 @@ type Source struct {
 
 	variables  *variables
 	lineStarts func() []int
+	screened   func() []screened
 }
 
 func newSource(name string, text []byte) *Source {
@@ -26,6 +27,7 @@ func newSource(name string, text []byte) *Source {
 		}
 		return starts[:max(1, len(starts)-1)]
 	})
+	s.screened = sync.OnceValue(s.screen)
 	return s
 }
 
