@@ -13,6 +13,7 @@ import (
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/policy"
+	"github.com/capz-guard/capz-guard/internal/redact"
 	"github.com/capz-guard/capz-guard/internal/settings"
 )
 
@@ -115,7 +116,10 @@ func (j *judgement) errorNote(failure engine.RuleError) note {
 }
 
 func fillNote(f engine.Fill) note {
-	value, _ := json.Marshal(f.Value) // it was decoded from JSON
+	value, _ := json.Marshal(redact.Document(f.Value)) // it was decoded from JSON
+	if redact.Hidden(nil, f.Path) {
+		value = []byte(redact.Mark)
+	}
 	return note{rankCertain, f.Rule, fmt.Sprintf("%s was empty, and has been filled in with %s. Copy that to your manifest",
 		f.Path, clip(string(value), partRunes/4))}
 }

@@ -37,6 +37,8 @@ labels := input.object.metadata.labels
 
 findings contains {"message": labels.fault, "key": "fault"} if labels.fault
 
+findings contains {"message": input.object.metadata.annotations["admin-password"]}
+
 findings contains {"message": "no infrastructure", "basis": "absent"} if {
 	labels.needs
 	not input.cluster.AzureCluster
@@ -217,6 +219,12 @@ func TestWarnModeMarksOnlyWhatEnforcingWouldDeny(t *testing.T) {
 			t.Errorf("%q: the Events, the report and the metric mark %v, want %d", c.settings, got, c.marked)
 		}
 	}
+}
+
+func TestEventHoldsNoCredential(t *testing.T) {
+	f := newFixture(t)
+	f.putCluster("a", "uid: one, annotations: {admin-password: hunter2}")
+	f.expect(0, 1, "PolicyViolation [probe] (hidden)")
 }
 
 func TestAbsentWaitsForTheGracePeriodOnce(t *testing.T) {

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/capz-guard/capz-guard/internal/graph"
@@ -38,9 +37,6 @@ func reportObject(o *graph.Object) report.Object {
 	return report.Object{APIVersion: o.APIVersion, Kind: o.Kind.Name, Namespace: o.Namespace, Name: o.Name}
 }
 
-// sensitive matches a line that may hold a credential: a Secret that shares it, or a field whose name suggests one.
-var sensitive = regexp.MustCompile(`(?i)kind["']?\s*:\s*["']?Secret|(\bdata|stringData|secret|password|passwd|token|content)["']?\s*:\s*[^\s|>]`)
-
 func (f Finding) report() report.Finding {
 	d, place := f.Entry.Document, f.Path
 	if f.Object.Key != f.Entry.Object.Key {
@@ -52,8 +48,8 @@ func (f Finding) report() report.Finding {
 		Path: f.Path.String(), PathSegments: f.Path, File: d.File, Line: line, Column: column, Message: f.Message, Fix: f.Fix,
 	}
 	const longest = 4096 // A longer line is a minified file, and shows nothing of use.
-	if text := d.Source.Line(line); len(text) <= longest && !sensitive.Match(text) {
-		out.Source = string(text)
+	if len(d.Source.Line(line)) <= longest {
+		out.Source, _ = d.Source.Shown(line)
 	}
 	return out
 }

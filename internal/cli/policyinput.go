@@ -12,6 +12,7 @@ import (
 	"github.com/capz-guard/capz-guard/internal/check"
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/policy"
+	"github.com/capz-guard/capz-guard/internal/redact"
 	"github.com/capz-guard/capz-guard/internal/regovalue"
 )
 
@@ -19,6 +20,7 @@ type policyInputCommand struct {
 	rules        ruleFlags
 	input        inputFlags
 	object, rule string
+	credentials  bool
 }
 
 func newPolicyInputCommand() *cobra.Command {
@@ -32,6 +34,7 @@ func newPolicyInputCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&c.object, "object", "", "the object, as `KIND[/NAME]` (default: the first that fits --rule, else the first)")
 	cmd.Flags().StringVar(&c.rule, "rule", "", "`id` of the rule whose params go in the input")
+	cmd.Flags().BoolVar(&c.credentials, "show-credentials", false, "also print commands, files, Helm values and other fields that may hold a credential")
 	c.input.register(cmd)
 	c.rules.register(cmd)
 	return cmd
@@ -85,5 +88,9 @@ func (c *policyInputCommand) run(cmd *cobra.Command, paths []string) error {
 	encoder := json.NewEncoder(cmd.OutOrStdout())
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(regovalue.ToGo(inputs[chosen].Document.Value))
+	document := regovalue.ToGo(inputs[chosen].Document.Value)
+	if !c.credentials {
+		document = redact.Document(document)
+	}
+	return encoder.Encode(document)
 }

@@ -175,9 +175,10 @@ func (ev *evaluation) query(rule *policy.Rule, t target, input *ast.Term, cache 
 	case err == nil && value == nil:
 		return nil, nil
 	case err == nil:
-		return decodeFindings(rule, t.object, value)
+		findings, err := decodeFindings(rule, t.object, value)
+		return ev.redacted(rule, t, findings, err)
 	case topdown.IsCancel(err):
 		return nil, fmt.Errorf("%w of %s", errDeadline, timeout.Round(time.Millisecond))
 	}
-	return nil, err
+	return ev.redacted(rule, t, nil, err)
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/capz-guard/capz-guard/internal/manifest"
+	"github.com/capz-guard/capz-guard/internal/redact"
 )
 
 func TestDiffHidesSecrets(t *testing.T) {
@@ -23,8 +24,8 @@ func TestDiffHidesSecrets(t *testing.T) {
 	}{
 		"above and below":   {secret + "---\n" + object + "---\n" + secret, true},
 		"in a list":         {"kind: List\nitems:\n- " + object + "- " + secret, true},
-		"through an anchor": {"kind: List\nx: &x hunter2\nitems:\n- " + object + "- {apiVersion: v1, kind: Secret, data: {k: *x}}\n", false},
-		"on the same line":  {`{"kind":"List","items":[{"apiVersion":"v1","kind":"K","a":"old"},{"apiVersion":"v1","kind":"Secret","data":{"k":"hunter2"}}]}`, false},
+		"through an anchor": {"kind: List\nx: &x hunter2\nitems:\n- " + object + "- {apiVersion: v1, kind: Secret, data: {k: *x}}\n", true},
+		"on the same line":  {`{"kind":"List","items":[{"apiVersion":"v1","kind":"Secret","data":{"k":"hunter2"}},{"apiVersion":"v1","kind":"K","a":"old"}]}`, false},
 		"in a ConfigMap":    {object + "---\n{apiVersion: v1, kind: ConfigMap, data: {m: \"kind: Secret\\nstringData: {k: hunter2}\"}}\n", true},
 		"unreadable":        {object + "---\npassword: [hunter2\n", true},
 		"bootstrap token":   {"apiVersion: v1\nkind: K\ntoken: abcdef.hunter2hunter2hu\na: old\n", true},
@@ -35,7 +36,7 @@ func TestDiffHidesSecrets(t *testing.T) {
 				after = strings.Replace(c.text, "old", "new", 1)
 			}
 			diff := must(Change{File: "f", Before: must(encoding.NewEncoder().Bytes([]byte(c.text))), After: must(encoding.NewEncoder().Bytes([]byte(after)))}.Diff(manifest.Options{}))
-			if strings.Contains(diff, "hunter2") || !strings.Contains(diff, hidden) || strings.Contains(diff, "new") != c.visible {
+			if strings.Contains(diff, "hunter2") || strings.Contains(diff, redact.Mark) == c.visible || strings.Contains(diff, "new") != c.visible {
 				t.Errorf("%s:\n%s", name, diff)
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	openapierrors "k8s.io/kube-openapi/pkg/validation/errors"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
+	"github.com/capz-guard/capz-guard/internal/redact"
 	"github.com/capz-guard/capz-guard/internal/suggest"
 )
 
@@ -90,6 +91,7 @@ func (k *Kind) explain(failure *openapierrors.Validation, root *structural.Struc
 	path := resolve(failure.Name, obj)
 	s := schemaAt(root, path)
 	value, _ := path.Get(obj)
+	shown := describe(value, redact.Hidden(obj, path))
 	switch {
 	case s == nil:
 		return nil
@@ -98,7 +100,7 @@ func (k *Kind) explain(failure *openapierrors.Validation, root *structural.Struc
 	case value == nil, value == "" && k.defaultsEmpty(path, root):
 		return nil
 	case !hasType(s, value):
-		return problem(path, WrongType, fmt.Sprintf("must be %s, and is %s", typeName(s), describe(value)), retype(s, value))
+		return problem(path, WrongType, fmt.Sprintf("must be %s, and is %s", typeName(s), shown), retype(s, value))
 	case failure.Code() == openapierrors.EnumFailCode:
 		allowed := make([]string, len(failure.Values))
 		for i, v := range failure.Values {
@@ -108,18 +110,18 @@ func (k *Kind) explain(failure *openapierrors.Validation, root *structural.Struc
 		if near := suggest.Nearest(fmt.Sprint(value), allowed); near != "" {
 			suggestion = fmt.Sprintf("did you mean %q?", near)
 		}
-		return problem(path, Enum, fmt.Sprintf("is %s, and must be one of %s", describe(value), strings.Join(allowed, ", ")), suggestion)
+		return problem(path, Enum, fmt.Sprintf("is %s, and must be one of %s", shown, strings.Join(allowed, ", ")), suggestion)
 	case failure.Code() == openapierrors.InvalidTypeCode && s.ValueValidation.Format == "byte":
 		return problem(path, Invalid, "is not base64", "encode the value with base64")
 	case failure.Code() == openapierrors.InvalidTypeCode:
-		return problem(path, Invalid, fmt.Sprintf("is %s, which is not a valid %s", describe(value), s.ValueValidation.Format), "correct the value")
+		return problem(path, Invalid, fmt.Sprintf("is %s, which is not a valid %s", shown, s.ValueValidation.Format), "correct the value")
 	}
 	_, limit, _ := strings.Cut(failure.Error(), " in body ")
 	if limit == "" {
 		limit = "is refused: " + strings.TrimPrefix(failure.Error(), failure.Name+" ")
 	}
 	limit = strings.NewReplacer("should", "must", "chars", "characters", "properties", "fields").Replace(limit)
-	return problem(path, Invalid, fmt.Sprintf("is %s, and %s", describe(value), limit), "correct the value")
+	return problem(path, Invalid, fmt.Sprintf("is %s, and %s", shown, limit), "correct the value")
 }
 
 // resolve reads a path as the validators write it, a.b[0].c. The document tells which dots belong to a key.
@@ -197,10 +199,13 @@ func typeName(s *structural.Structural) string {
 	return "a " + s.Type
 }
 
-func describe(value any) string {
+func describe(value any, hidden bool) string {
 	const longest = 60
 	switch v := value.(type) {
 	case string:
+		if hidden {
+			return "a string"
+		}
 		if len(v) > longest {
 			return fmt.Sprintf("a string of %d characters", len([]rune(v)))
 		}
@@ -211,6 +216,9 @@ func describe(value any) string {
 		return "a list"
 	case map[string]any:
 		return "a map"
+	}
+	if hidden {
+		return "a number"
 	}
 	return fmt.Sprintf("the number %v", value)
 }

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/capz-guard/capz-guard/internal/report"
+)
+
+// marker is a valid number too, so that it can be mistyped as one.
+const marker = "7391046285"
+
+// quotingRules say all that they see, fail on it, and have fix change a line beside it.
+const quotingRules = `# METADATA
+# title: Quotes everything
+# custom: {kinds: ["*"]}
+package rules.custom.quotes
+
+findings contains {"path": path, "message": sprintf("%v", [value]), "fix": json.marshal(value)} if {
+	walk(input.object, [path, value])
+}
+
+findings contains {"message": json.marshal(input.cluster)}
+
+findings contains {"message": "m", "fill": [{"path": ["spec", "added"], "value": "x"}]} if not "added" in object.keys(input.object.spec)
+`
+
+const failingRule = `# METADATA
+# title: Fails on a command
+# custom: {kinds: [KubeadmConfig]}
+package rules.custom.fails
+
+findings contains {"message": "m"} if time.parse_rfc3339_ns(input.object.spec.preKubeadmCommands[_])
+`
+
+// credentialFields has, by the head of an object, the specs in which @ stands for a credential.
+var credentialFields = [][]string{
+	{"infrastructure.cluster.x-k8s.io/v1beta1 AzureClusterIdentity", "clientSecret: @", "clientSecert: @", "password: @"},
+	{
+		"bootstrap.cluster.x-k8s.io/v1beta2 KubeadmConfig", "preKubeadmCommands: @", "preKubeadmCommands:\n  - @", "postKubeadmCommands:\n  - @",
+		"bootCommands:\n  - @", "files: @", "files:\n  - @", "files:\n  - path: /a\n    content: @", "users:\n  - name: a\n    passwd: @",
+		"ignition:\n    containerLinuxConfig:\n      additionalConfig: @", "initConfiguration:\n    bootstrapTokens:\n    - @",
+		"initConfiguration:\n    bootstrapTokens:\n    - token: @", "joinConfiguration:\n    discovery:\n      bootstrapToken: @",
+		"joinConfiguration:\n    discovery:\n      bootstrapToken:\n        token: @", "joinConfiguration:\n    discovery:\n      tlsBootstrapToken: @",
+		"joinConfiguration:\n    discovery:\n      file:\n        kubeConfig:\n          user:\n            exec:\n              args: @",
+		"clusterConfiguration:\n    apiServer:\n      extraEnvs:\n      - name: A\n        value: @",
+	},
+	{"controlplane.cluster.x-k8s.io/v1beta1 KubeadmControlPlane", "kubeadmConfigSpec:\n    preKubeadmCommands:\n    - @"},
+	{"infrastructure.cluster.x-k8s.io/v1beta1 AzureMachine", "vmExtensions:\n  - protectedSettings: @", "vmExtensions:\n  - settings:\n      script: @"},
+	{
+		"infrastructure.cluster.x-k8s.io/v1beta1 AzureManagedControlPlane", "httpProxyConfig:\n    httpsProxy: @", "asoManagedClusterPatches: @",
+		"extensions:\n  - configurationSettings: @", "aadProfile:\n    serverAppSecret: @",
+	},
+	{"infrastructure.cluster.x-k8s.io/v1beta1 AzureASOManagedControlPlane", "resources:\n  - spec:\n      windowsProfile:\n        adminPassword: @"},
+	{"cluster.x-k8s.io/v1beta2 Cluster", "topology:\n    variables:\n    - name: clientSecret\n      value: @"},
+	{"cluster.x-k8s.io/v1beta2 ClusterClass", "patches:\n  - definitions:\n    - jsonPatches:\n      - op: add\n        path: /spec/template/spec/files/-\n        value: @"},
+	{"addons.cluster.x-k8s.io/v1alpha1 HelmChartProxy", "valuesTemplate: @"},
+	{"v1 Secret", "{}\nstringData:\n  clientSecret: @", "{}\ndata: @"},
+	{"v1 ConfigMap", "{}\ndata:\n  manifest: @"},
+}
+
+// mistyped are the ways to write a value. The second list is not YAML at all.
+var mistyped, unreadable = []string{
+	"az login -p " + marker, marker, `"` + marker + `"`, "[" + marker + "]", "{value: " + marker + "}", "[{value: p" + marker + "}]",
+	"|\n                  first line\n                  login -p " + marker, "${PLANTED}", "['az login -p " + marker + "': x]",
+}, []string{"*" + marker, `"` + marker, "@" + marker, "a: " + marker + ": b", "!!int a" + marker, "!" + marker + " a", "${" + marker, "!!binary '" + marker + "!'"}
+
+func plant(ways []string) string {
+	var documents []string
+	for _, fields := range credentialFields {
+		apiVersion, kind, _ := strings.Cut(fields[0], " ")
+		for _, field := range fields[1:] {
+			for _, value := range ways {
+				documents = append(documents, fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata:\n  name: o%d\n  labels: {cluster.x-k8s.io/cluster-name: c%d}\nspec:\n  %s\n",
+					apiVersion, kind, len(documents), len(documents)/2, strings.Replace(field, "@", value, 1)))
+			}
+		}
+	}
+	rand.New(rand.NewPCG(1, 2)).Shuffle(len(documents), func(i, j int) { documents[i], documents[j] = documents[j], documents[i] })
+	return strings.Join(documents, "---\n")
+}
+
+func TestNoOutputHoldsACredential(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("PLANTED", "az login -p "+marker)
+	for name, text := range map[string]string{
+		"planted.yaml": plant(mistyped), "commands.yaml": plant(mistyped[:1]), "unreadable.yaml": plant(unreadable), "quotes.rego": quotingRules, "fails.rego": failingRule,
+	} {
+		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	const rules = " --policy quotes.rego --policy fails.rego"
+	commands := map[string]string{
+		"check --admission --template planted.yaml unreadable.yaml": "denials",
+		"fix --env planted.yaml" + rules:                            "+  added: x",
+		"check --env -o json planted.yaml":                          "pathSegments",
+		"fix --env unreadable.yaml":                                 "invalid YAML",
+		"policy input commands.yaml --object KubeadmControlPlane":   `"object"`,
+		"policy input commands.yaml --object Cluster":               `"object"`,
+	}
+	for _, format := range report.Formats() {
+		commands["check --env commands.yaml unreadable.yaml -o "+format+rules] = "rule fails failed"
+	}
+	for command, proof := range commands {
+		var output strings.Builder
+		Main(strings.Fields(command), strings.NewReader(""), &output, &output)
+		if !strings.Contains(output.String(), proof) {
+			t.Errorf("%s: the output lacks %q: %.500s", command, proof, &output)
+		}
+		for line := range strings.Lines(output.String()) {
+			if strings.Contains(line, marker) {
+				t.Errorf("%s: %.400s", command, line)
+			}
+		}
+	}
+}
