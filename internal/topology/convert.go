@@ -21,11 +21,11 @@ func versionOf(obj map[string]any) string {
 }
 
 // decode reads a Cluster or a class of either version into its v1beta2 type. A stand-in where no text can be is left out.
-func decode(obj map[string]any, kind *schema.Kind, old conversion.Convertible, hub conversion.Hub) error {
-	if holdsStandIn(obj) {
+func (r *run) decode(obj map[string]any, kind *schema.Kind, old conversion.Convertible, hub conversion.Hub) error {
+	if r.holdsStandIn(obj) {
 		obj = runtime.DeepCopyJSON(obj)
 		for _, err := range kind.Validate(versionOf(obj), obj) {
-			if value, _ := err.Path.Get(obj); err.Type == schema.WrongType && holdsStandIn(value) {
+			if value, _ := err.Path.Get(obj); err.Type == schema.WrongType && r.holdsStandIn(value) {
 				err.Path.Set(obj, nil)
 			}
 		}

@@ -26,6 +26,8 @@ type Object struct {
 	Patched []Patched
 	// Withheld lists the empty fields that a patch would write if the Cluster gave a variable.
 	Withheld []Patched
+	// Unforeseen lists the fields of the spec that only the real controller can work out.
+	Unforeseen []Unforeseen
 
 	run   *run
 	group group
@@ -34,6 +36,42 @@ type Object struct {
 	applied []*operation
 	// fields maps what CAPI copies from the topology to its place in the Cluster.
 	fields [][2]fieldpath.Path
+}
+
+// Unforeseen is a field right under a rendered spec that is unknown in whole or in part, however much is seen.
+type Unforeseen struct {
+	Field string
+	// Why is a clause that names the patch.
+	Why string
+}
+
+func (op *operation) whyCostly() string {
+	return "a template of the patch " + op.patch + " is too costly to run ahead, or gives another value each time"
+}
+
+func specOf(u *unstructured.Unstructured) fieldpath.Path {
+	if strings.HasSuffix(u.GetKind(), "Template") {
+		return templateSpec()
+	}
+	return fieldpath.Path{"spec"}
+}
+
+// fromTemplates returns the objects that are made from the class's templates, in the order of the topology.
+func (r *run) fromTemplates(desired *scope.ClusterState) []*unstructured.Unstructured {
+	all := []*unstructured.Unstructured{desired.InfrastructureCluster, desired.ControlPlane.Object, desired.ControlPlane.InfrastructureMachineTemplate}
+	for _, g := range r.groups[2:] {
+		_, bootstrap, infrastructure := workersOf(desired, g)
+		all = append(all, bootstrap, infrastructure)
+	}
+	return slices.DeleteFunc(all, func(u *unstructured.Unstructured) bool { return u == nil })
+}
+
+func workersOf(desired *scope.ClusterState, g group) (owner runtime.Object, bootstrap, infrastructure *unstructured.Unstructured) {
+	if md := desired.MachineDeployments[g.name]; slices.Contains(g.path, "machineDeployments") {
+		return md.Object, md.BootstrapTemplate, md.InfrastructureMachineTemplate
+	}
+	mp := desired.MachinePools[g.name]
+	return mp.Object, mp.BootstrapObject, mp.InfrastructureMachinePoolObject
 }
 
 // objects turns CAPI's result into a list, in the order of the topology.
@@ -45,12 +83,9 @@ func (r *run) objects(desired *scope.ClusterState) ([]*Object, error) {
 		if name := u.GetName(); random || len(name) == validation.DNS1123LabelMaxLength {
 			renames = append(renames, name, name[:len(name)-5]+suffix(g.name))
 		}
-		o := &Object{Object: u.Object, Workers: g.name, run: r, group: g, spec: fieldpath.Path{"spec"}}
+		o := &Object{Object: u.Object, Workers: g.name, run: r, group: g, spec: specOf(u)}
 		if name := u.GetAnnotations()[clusterv1.TemplateClonedFromNameAnnotation]; name != "" {
 			o.Template = Ref{strings.TrimSuffix(u.GetKind(), "Template") + "Template", r.revealText(name)}
-		}
-		if strings.HasSuffix(u.GetKind(), "Template") {
-			o.spec = templateSpec()
 		}
 		objects = append(objects, o)
 		return o
@@ -61,14 +96,7 @@ func (r *run) objects(desired *scope.ClusterState) ([]*Object, error) {
 		add(r.groups[1], machines, true)
 	}
 	for _, g := range r.groups[2:] {
-		var workers any
-		var bootstrap, infrastructure *unstructured.Unstructured
-		if md := desired.MachineDeployments[g.name]; slices.Contains(g.path, "machineDeployments") {
-			workers, bootstrap, infrastructure = md.Object, md.BootstrapTemplate, md.InfrastructureMachineTemplate
-		} else {
-			mp := desired.MachinePools[g.name]
-			workers, bootstrap, infrastructure = mp.Object, mp.BootstrapObject, mp.InfrastructureMachinePoolObject
-		}
+		workers, bootstrap, infrastructure := workersOf(desired, g)
 		obj, err := runtime.DefaultUnstructuredConverter.ToUnstructured(workers)
 		if err != nil {
 			return nil, fmt.Errorf("writing out the workers %s: %w", g.name, err)
@@ -115,20 +143,32 @@ func (o *Object) finish() {
 	o.Object = r.reveal(o.Object).(map[string]any)
 
 	if source != nil && source.unknown {
-		o.forget(o.spec, kind)
+		forgotten := o.forget(o.spec, kind)
+		if r.external != "" {
+			o.unforeseen(forgotten, "the patch "+r.external+" is external, and only its extension knows what it writes")
+		}
 	}
 	for _, op := range o.applied {
 		if op.unknown {
-			o.forget(o.target(op), kind)
+			forgotten := o.forget(o.target(op), kind)
+			if op.costly {
+				o.unforeseen(forgotten, op.whyCostly())
+			}
 		}
 		if op.unset {
 			r.unsetFault(op)
 		}
 	}
 	for _, field := range o.fields {
-		if value, _ := field[1].Get(r.in.Cluster); field[0][1] == "replicas" && holdsStandIn(value) {
+		if value, _ := field[1].Get(r.in.Cluster); field[0][1] == "replicas" && r.holdsStandIn(value) {
 			field[0].Set(o.Object, nil)
 		}
+	}
+}
+
+func (o *Object) unforeseen(fields []string, why string) {
+	for _, field := range fields {
+		o.Unforeseen = append(o.Unforeseen, Unforeseen{field, why})
 	}
 }
 
@@ -145,7 +185,8 @@ func (r *run) unsetFault(op *operation) {
 }
 
 // forget makes the value at a path unknown. For the whole spec that is each field, but those that CAPI keeps from patches.
-func (o *Object) forget(path fieldpath.Path, kind *schema.Kind) {
+// It returns the fields of the spec that it has touched.
+func (o *Object) forget(path fieldpath.Path, kind *schema.Kind) (touched []string) {
 	if len(path) > len(o.spec) {
 		// A list loses its positions, and a map that is not there might have come to be.
 		for depth := len(o.spec) + 1; depth < len(path); depth++ {
@@ -154,10 +195,10 @@ func (o *Object) forget(path fieldpath.Path, kind *schema.Kind) {
 			}
 		}
 		path.Set(o.Object, nil)
-		return
+		return []string{fmt.Sprint(path[len(o.spec)])}
 	}
 	if path == nil {
-		return
+		return nil
 	}
 	spec, _ := o.spec.Get(o.Object)
 	fields := []any{spec}
@@ -174,9 +215,12 @@ func (o *Object) forget(path fieldpath.Path, kind *schema.Kind) {
 		for name := range names {
 			if o.fields == nil || !slices.Contains([]string{"version", "replicas", "machineTemplate"}, name) {
 				o.spec.Child(name).Set(o.Object, nil)
+				touched = append(touched, name)
 			}
 		}
 	}
+	slices.Sort(touched)
+	return slices.Compact(touched)
 }
 
 func (o *Object) fromTemplate(path fieldpath.Path) fieldpath.Path {

@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,22 +13,30 @@ import (
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 )
 
-// CAPI does not say which patches it applied. So each operation is followed by one more, which leaves this key, with
-// the operation's number, in the spec: CAPI's own selectors and conditions then decide where it appears.
-const marker = "capz-guard-applied-"
+// A definition is the operations of one patch on the templates that one selector chooses.
+type definition struct {
+	patch      string
+	selector   clusterv1.PatchSelector
+	operations []*operation
+	// condition is the patch's enabledIf, unless that cannot be decided.
+	condition string
+}
 
 // An operation is one JSON patch of the class.
 type operation struct {
 	clusterv1.JSONPatch
 	patch string
+	// marker is a key that no class can know: see mark.
+	marker string
 	// path is in the class.
 	path fieldpath.Path
 	// reads lists the variables that the value is made of.
 	reads []fieldpath.Path
 	// needs lists those that the patch's condition reads.
 	needs []fieldpath.Path
-	// unknown is set where the operation is not run, and makes its target unknown. unset is one reason for that.
-	unknown, unset bool
+	// unknown is set where the operation is not run, and makes its target unknown. Two reasons for that are
+	// a variable that is unset, and a template that was withheld from CAPI for its cost.
+	unknown, unset, costly bool
 }
 
 // parseReference splits a variable's name, such as image.tags[0], into a path.
@@ -43,34 +52,63 @@ func parseReference(name string) fieldpath.Path {
 	return path
 }
 
-// instrument numbers the operations of the class, and takes out those that cannot be run.
-func (r *run) instrument() {
-	for i := range r.class.Spec.Patches {
-		patch := &r.class.Spec.Patches[i]
+// readPatches lists the operations of the class, and marks those that cannot be run.
+func (r *run) readPatches() {
+	for i, patch := range r.class.Spec.Patches {
+		if r.external != "" || patch.External != nil {
+			continue
+		}
 		needs, undecided := r.inspect(patch.EnabledIf, true)
-		if undecided = undecided || holdsStandIn(patch.EnabledIf); undecided {
+		if undecided = undecided || r.holdsStandIn(patch.EnabledIf); undecided {
 			patch.EnabledIf = ""
 		}
-		for j := range patch.Definitions {
-			var runnable []clusterv1.JSONPatch
-			for k, jsonPatch := range patch.Definitions[j].JSONPatches {
+		for j, written := range patch.Definitions {
+			d := &definition{patch: patch.Name, selector: written.Selector, condition: patch.EnabledIf}
+			for k, jsonPatch := range written.JSONPatches {
 				op := r.newOperation(jsonPatch)
 				op.patch, op.needs, op.path = patch.Name, needs, fieldpath.Path{"spec", "patches", i, "definitions", j, "jsonPatches", k}
+				op.marker = r.marker + strconv.Itoa(len(r.operations))
 				if undecided {
 					op.unknown, op.unset = true, false
 				}
-				if !op.unknown {
-					runnable = append(runnable, jsonPatch)
-				}
-				runnable = append(runnable, clusterv1.JSONPatch{
-					Op: "add", Path: "/spec/template/spec/" + marker + strconv.Itoa(len(r.operations)), Value: &apiextensionsv1.JSON{Raw: []byte("true")},
-				})
-				r.operations = append(r.operations, op)
-				r.byKind[patch.Definitions[j].Selector.Kind] = append(r.byKind[patch.Definitions[j].Selector.Kind], op)
+				d.operations, r.operations = append(d.operations, op), append(r.operations, op)
+				r.byKind[d.selector.Kind] = append(r.byKind[d.selector.Kind], op)
 			}
-			patch.Definitions[j].JSONPatches = runnable
+			// What comes of a template that is not seen is unknown anyway, and patching nothing could fail for all the others.
+			if len(d.operations) > 0 && r.seesTemplateOf(d.selector.Kind) {
+				r.definitions = append(r.definitions, d)
+			}
 		}
 	}
+}
+
+func (r *run) seesTemplateOf(kind string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(r.in.Templates)), func(ref Ref) bool { return ref.Kind == kind })
+}
+
+// mark returns a patch that leaves the operation's marker in the spec. CAPI does not say which patches it applied,
+// so each is followed by its mark: CAPI's own selectors and conditions then decide where that appears.
+func (op *operation) mark() clusterv1.JSONPatch {
+	return clusterv1.JSONPatch{Op: "add", Path: templateSpec().Child(op.marker).Pointer(), Value: &apiextensionsv1.JSON{Raw: []byte("true")}}
+}
+
+// runnablePatches returns the patches of the class, less the operations that cannot be run.
+func (r *run) runnablePatches() (patches []clusterv1.ClusterClassPatch) {
+	for _, d := range r.definitions {
+		runnable := clusterv1.PatchDefinition{Selector: d.selector}
+		for _, op := range d.operations {
+			if !op.unknown {
+				runnable.JSONPatches = append(runnable.JSONPatches, op.JSONPatch)
+			}
+			runnable.JSONPatches = append(runnable.JSONPatches, op.mark())
+		}
+		if last := len(patches) - 1; last >= 0 && patches[last].Name == d.patch && patches[last].EnabledIf == d.condition {
+			patches[last].Definitions = append(patches[last].Definitions, runnable)
+		} else {
+			patches = append(patches, clusterv1.ClusterClassPatch{Name: d.patch, EnabledIf: d.condition, Definitions: []clusterv1.PatchDefinition{runnable}})
+		}
+	}
+	return patches
 }
 
 func (r *run) newOperation(jsonPatch clusterv1.JSONPatch) *operation {
@@ -83,11 +121,11 @@ func (r *run) newOperation(jsonPatch clusterv1.JSONPatch) *operation {
 		read := parseReference(from.Variable)
 		op.reads = []fieldpath.Path{read}
 		op.unknown, _ = r.unknownAt(read)
-		op.unset = !op.unknown && read[0] != "builtin" && !holdsStandIn(from.Variable) && !slices.ContainsFunc(r.groups, func(g group) bool {
+		op.unset = !op.unknown && read[0] != "builtin" && !r.holdsStandIn(from.Variable) && !slices.ContainsFunc(r.groups, func(g group) bool {
 			_, set := g.value(read)
 			return set
 		})
-		op.unknown = op.unknown || op.unset || holdsStandIn(from.Variable)
+		op.unknown = op.unknown || op.unset || r.holdsStandIn(from.Variable)
 	}
 	return op
 }
@@ -144,9 +182,9 @@ func (o *Object) tidy(added []fieldpath.Path) {
 func (o *Object) collect(operations []*operation) {
 	value, _ := o.spec.Get(o.Object)
 	spec, _ := value.(map[string]any)
-	for i, op := range operations {
-		if key := marker + strconv.Itoa(i); spec[key] != nil {
-			delete(spec, key)
+	for _, op := range operations {
+		if spec[op.marker] != nil {
+			delete(spec, op.marker)
 			o.applied = append(o.applied, op)
 		}
 	}

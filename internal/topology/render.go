@@ -1,14 +1,19 @@
 package topology
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1beta1 "sigs.k8s.io/cluster-api/api/core/v1beta1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
@@ -20,6 +25,9 @@ import (
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
 
+// unassignedUID stands for the uid of a Cluster that is not stored yet, which patches may read.
+const unassignedUID = "7c1d5a40-3e9b-4f62-8a07-b5d2c9e4f318"
+
 // run is the state of one rendering.
 type run struct {
 	standIns
@@ -29,44 +37,51 @@ type run struct {
 	cluster *clusterv1.Cluster
 	class   *clusterv1.ClusterClass
 	groups  []group
-	// external is set where a runtime extension may change any field of any template.
-	external   bool
-	operations []*operation
-	byKind     map[string][]*operation
-	templates  map[Ref]*template
-	faults     []Fault
+	// external names a patch by which a runtime extension may change any field of any template.
+	external string
+	deadline time.Time
+	// marker starts the marker of each operation.
+	marker      string
+	definitions []*definition
+	operations  []*operation
+	byKind      map[string][]*operation
+	templates   map[Ref]*classTemplate
+	faults      []Fault
 }
 
-// template is one of the class's, ready for CAPI.
-type template struct {
+// classTemplate is one of the class's, ready for CAPI.
+type classTemplate struct {
 	*unstructured.Unstructured
 	unknown bool
 	added   []fieldpath.Path
 }
 
-func render(in Input) (*Rendering, error) {
+func render(in Input, deadline time.Time) (*Rendering, error) {
 	r := &run{
-		standIns: standIns{variables: in.Variables, words: map[string]string{}, text: map[string]string{}},
-		in:       in, written: in.Cluster, cluster: &clusterv1.Cluster{}, class: &clusterv1.ClusterClass{},
-		byKind: map[string][]*operation{}, templates: map[Ref]*template{},
+		standIns: newStandIns(in), deadline: deadline, marker: "capz-guard-" + rand.Text(),
+		in: in, written: in.Cluster, cluster: &clusterv1.Cluster{}, class: &clusterv1.ClusterClass{},
+		byKind: map[string][]*operation{}, templates: map[Ref]*classTemplate{},
 	}
 	r.in.Cluster, r.in.Class = r.hide(in.Cluster).(map[string]any), r.hide(in.Class).(map[string]any)
 	// What CAPI's types cannot hold is a matter for schema validation.
-	if decode(r.in.Cluster, schema.Cluster, &clusterv1beta1.Cluster{}, r.cluster) != nil ||
-		decode(r.in.Class, schema.ClusterClass, &clusterv1beta1.ClusterClass{}, r.class) != nil ||
+	if r.decode(r.in.Cluster, schema.Cluster, &clusterv1beta1.Cluster{}, r.cluster) != nil ||
+		r.decode(r.in.Class, schema.ClusterClass, &clusterv1beta1.ClusterClass{}, r.class) != nil ||
 		!r.class.Spec.Infrastructure.TemplateRef.IsDefined() || !r.class.Spec.ControlPlane.TemplateRef.IsDefined() {
 		return &Rendering{}, nil //nolint:nilerr // see above
 	}
+	r.cluster.UID = types.UID(cmp.Or(in.UID, unassignedUID))
 	topology := &r.cluster.Spec.Topology
-	if !strings.HasPrefix(topology.Version, "v") && !holdsStandIn(topology.Version) {
+	if !strings.HasPrefix(topology.Version, "v") && !r.holdsStandIn(topology.Version) {
 		topology.Version = "v" + topology.Version
 	}
 	r.groups = groups(topology)
 
 	ctx := logr.NewContext(context.Background(), logr.Discard())
-	r.external = slices.ContainsFunc(r.class.Spec.Patches, func(p clusterv1.ClusterClassPatch) bool {
-		return p.External != nil && p.External.GeneratePatchesExtension != ""
-	})
+	for _, patch := range r.class.Spec.Patches {
+		if patch.External != nil && patch.External.GeneratePatchesExtension != "" {
+			r.external = patch.Name
+		}
+	}
 	discovered := slices.ContainsFunc(r.class.Spec.Patches, func(p clusterv1.ClusterClassPatch) bool {
 		return p.External != nil && p.External.DiscoverVariablesExtension != ""
 	})
@@ -74,38 +89,53 @@ func render(in Input) (*Rendering, error) {
 	if discovered {
 		r.faults = slices.DeleteFunc(r.faults, func(f Fault) bool { return f.Type == "undefined-variable" })
 	}
-	r.class.Spec.Patches = slices.DeleteFunc(r.class.Spec.Patches, func(p clusterv1.ClusterClassPatch) bool { return r.external || p.External != nil })
-	r.instrument()
-
-	s := scope.New(r.cluster)
-	s.Current.ControlPlane = &scope.ControlPlaneState{}
-	if s.Blueprint = r.blueprint(); s.Blueprint == nil {
+	r.readPatches()
+	blueprint := r.blueprint()
+	if blueprint == nil {
 		return &Rendering{Faults: r.faults}, nil
 	}
-	generator, err := desiredstate.NewGenerator(contracts{}, clustercache.NewFakeEmptyClusterCache(), nil, nil, nil)
-	if err != nil {
-		return nil, fmt.Errorf("starting CAPI's generator: %w", err)
+	r.rehearse(ctx, blueprint)
+	if time.Now().After(r.deadline) {
+		return nil, errLate
 	}
-	desired, err := generator.Generate(ctx, s)
+	desired, err := r.generate(ctx, blueprint, r.runnablePatches())
 	if err != nil {
-		// The failure may be ours where something had to be left out or stood in for.
-		if len(r.faults) == 0 && !r.guessed() {
-			r.fault(Fault{Type: "patch-failed", Path: topologyPath(), Detail: err.Error()})
-		}
-		return &Rendering{Faults: r.faults}, nil
+		return r.failed(err)
 	}
 	objects, err := r.objects(desired)
 	return &Rendering{Objects: objects, Faults: r.faults}, err
 }
 
+// generate runs CAPI's topology generator, with the given patches for those of the class.
+func (r *run) generate(ctx context.Context, blueprint *scope.ClusterBlueprint, patches []clusterv1.ClusterClassPatch) (*scope.ClusterState, error) {
+	generator, err := desiredstate.NewGenerator(contracts{}, clustercache.NewFakeEmptyClusterCache(), nil, nil, nil)
+	if err != nil {
+		return nil, fmt.Errorf("starting CAPI's generator: %w", err)
+	}
+	s := scope.New(r.cluster)
+	s.Current.ControlPlane, s.Blueprint = &scope.ControlPlaneState{}, blueprint
+	r.class.Spec.Patches = patches
+	return generator.Generate(ctx, s)
+}
+
+// failed blames the class for a failure, unless it may be ours, since something had to be left out or stood in for.
+func (r *run) failed(err error) (*Rendering, error) {
+	if i := slices.IndexFunc(r.operations, func(op *operation) bool { return op.costly }); i >= 0 {
+		return nil, errors.New(r.operations[i].whyCostly())
+	}
+	if len(r.faults) == 0 && !r.guessed() {
+		r.fault(Fault{Type: "patch-failed", Path: topologyPath(), Detail: strings.ReplaceAll(err.Error(), r.marker, "")})
+	}
+	return &Rendering{Faults: r.faults}, nil
+}
+
 func (r *run) guessed() bool {
-	for _, t := range r.templates {
-		if t.unknown || holdsStandIn(t.Object) {
+	for ref, t := range r.templates {
+		if t.unknown && r.seesTemplateOf(ref.Kind) || r.holdsStandIn(t.Object) {
 			return true
 		}
 	}
-	return holdsStandIn(r.in.Cluster) || holdsStandIn(r.in.Class) ||
-		slices.ContainsFunc(r.operations, func(op *operation) bool { return op.unknown && !op.unset })
+	return r.holdsStandIn(r.in.Cluster) || r.holdsStandIn(r.in.Class)
 }
 
 func (r *run) fault(f Fault) {
@@ -150,7 +180,7 @@ func (r *run) blueprint() *scope.ClusterBlueprint {
 		if slices.Contains(known, name) {
 			return
 		}
-		if complete = false; !holdsStandIn(name) && !holdsStandIn(known) {
+		if complete = false; !r.holdsStandIn(name) && !r.holdsStandIn(known) {
 			r.fault(Fault{Type: "unknown-worker-class", Name: name, Known: known, Path: topologyPath("workers", list, i, "class")})
 		}
 	}
@@ -182,8 +212,8 @@ func (r *run) template(ref clusterv1.ClusterClassTemplateReference) *unstructure
 	if t := r.templates[key]; t != nil {
 		return t.Unstructured
 	}
-	t := &template{Unstructured: &unstructured.Unstructured{Object: r.hide(r.in.Templates[key]).(map[string]any)}}
-	if t.unknown = len(t.Object) == 0 || convert(t.Unstructured, ref.APIVersion) != nil || r.external; t.unknown {
+	t := &classTemplate{Unstructured: &unstructured.Unstructured{Object: r.hide(r.in.Templates[key]).(map[string]any)}}
+	if t.unknown = len(t.Object) == 0 || convert(t.Unstructured, ref.APIVersion) != nil || r.external != ""; t.unknown {
 		t.Object = map[string]any{"apiVersion": ref.APIVersion, "kind": ref.Kind}
 	}
 	t.SetName(ref.Name)

@@ -1,8 +1,6 @@
 package topology
 
 import (
-	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template/parse"
@@ -10,28 +8,35 @@ import (
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 )
 
-// costly matches the functions that can take time or memory out of all proportion to a template's size.
-var costly = regexp.MustCompile(`^(until|untilStep|seq|repeat|bcrypt|htpasswd|derivePassword|gen[A-Z]\w+)$`)
-
 // inspection is what the text of a Go template says about running it.
 type inspection struct {
 	*run
 	// reads lists the variables that it reads.
 	reads []fieldpath.Path
-	// unknown is set where running it would tell nothing, or is unsafe.
+	// unknown is set where running it would tell nothing, since it computes with an unknown value.
 	unknown bool
 }
 
 // inspect reads a template, or a patch's condition. One that does not parse is left to fail in CAPI's words.
 func (r *run) inspect(template string, condition bool) (reads []fieldpath.Path, unknown bool) {
-	tree, defined := parse.New("patch"), map[string]*parse.Tree{}
-	tree.Mode = parse.SkipFuncCheck
-	if _, err := tree.Parse(template, "", "", defined); err != nil {
-		return nil, holdsStandIn(template)
+	tree, defined := parseTemplate(template)
+	if tree == nil {
+		return nil, r.holdsStandIn(template)
 	}
-	in := &inspection{run: r, unknown: len(defined) > 1}
+	in := &inspection{run: r}
 	in.list(tree.Root, !condition)
-	return in.reads, in.unknown
+	// A named template sees the variables under other names.
+	return in.reads, in.unknown || defined > 1 && r.holdsStandIn(r.in.Cluster)
+}
+
+// parseTemplate also counts the templates that the text defines, itself included. The tree is nil if it does not parse.
+func parseTemplate(text string) (tree *parse.Tree, defined int) {
+	tree, all := parse.New("patch"), map[string]*parse.Tree{}
+	tree.Mode = parse.SkipFuncCheck
+	if _, err := tree.Parse(text, "", "", all); err != nil {
+		return nil, 0
+	}
+	return tree, len(all)
 }
 
 // list walks some text and actions. A stand-in survives being printed, but no function, and decides no condition.
@@ -53,10 +58,7 @@ func (in *inspection) list(nodes *parse.ListNode, printed bool) {
 		case *parse.WithNode:
 			branch(&n.BranchNode)
 		case *parse.RangeNode:
-			in.unknown = in.unknown || n.Pipe.Cmds[0].Args[0].Type() == parse.NodeNumber
 			branch(&n.BranchNode)
-		case *parse.TemplateNode:
-			in.unknown = true
 		}
 	}
 }
@@ -69,7 +71,7 @@ func onlyPrints(pipe *parse.PipeNode) bool {
 }
 
 func (in *inspection) pipe(pipe *parse.PipeNode, printed bool) {
-	in.unknown = in.unknown || pipe.IsAssign || holdsStandIn(pipe.String())
+	in.unknown = in.unknown || in.holdsStandIn(pipe.String())
 	for _, command := range pipe.Cmds {
 		if name, ok := keyOfRoot(command.Args); ok {
 			in.read(name, printed)
@@ -92,7 +94,6 @@ func keyOfRoot(args []parse.Node) (string, bool) {
 }
 
 func (in *inspection) argument(node parse.Node, printed bool) {
-	const large = 100_000
 	switch n := node.(type) {
 	case *parse.PipeNode:
 		in.pipe(n, false)
@@ -104,10 +105,6 @@ func (in *inspection) argument(node parse.Node, printed bool) {
 		if n.Ident[0] == "$" && len(n.Ident) > 1 {
 			in.read(strings.Join(n.Ident[1:], "."), printed)
 		}
-	case *parse.IdentifierNode:
-		in.unknown = in.unknown || costly.MatchString(n.Ident)
-	case *parse.NumberNode:
-		in.unknown = in.unknown || math.Abs(n.Float64) >= large
 	}
 }
 

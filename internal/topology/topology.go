@@ -8,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -24,19 +24,23 @@ const RenderedFrom = "capz-guard.dev/rendered-from"
 const (
 	cacheSize = 128
 	timeLimit = 5 * time.Second
-	// A Go template cannot be interrupted, so nothing new starts while this many are over their time.
+	// CAPI cannot be interrupted, so nothing new starts in a namespace while this many of its renderings are over their time.
 	maxOverdue = 2
 )
+
+var errLate = errors.New("the patches of the class did not finish in time")
 
 // Ref names a template in the namespace of its class.
 type Ref struct{ Kind, Name string }
 
-// Input is all that a rendering depends on. It is only read, and a null in it is an unknown value.
+// Input is all that a rendering depends on. It is only read.
 type Input struct {
 	Cluster, Class map[string]any
 	// Templates holds those that the class names. What comes of a missing one is unknown.
 	Templates map[Ref]map[string]any
-	// Variables makes text that holds ${...} unknown too.
+	// UID is the Cluster's, if it has one yet.
+	UID string
+	// Variables makes nulls, and text that holds ${...}, unknown.
 	Variables bool
 }
 
@@ -65,7 +69,7 @@ type Fault struct {
 type Renderer struct {
 	cache   *lru.Cache[[sha256.Size]byte, *job]
 	limit   time.Duration
-	overdue atomic.Int32
+	overdue sync.Map // of each *job that is over its time to its Cluster's namespace
 }
 
 type job struct {
@@ -88,14 +92,14 @@ func (r *Renderer) Render(ctx context.Context, in Input) (*Rendering, error) {
 		byName[ref.Kind+"/"+ref.Name] = template
 	}
 	checksum := sha256.New()
-	if err := json.NewEncoder(checksum).Encode([]any{in.Cluster, in.Class, byName, in.Variables}); err != nil {
+	if err := json.NewEncoder(checksum).Encode([]any{in.Cluster, in.Class, byName, in.UID, in.Variables}); err != nil {
 		return nil, fmt.Errorf("reading the topology: %w", err)
 	}
 	key := [sha256.Size]byte(checksum.Sum(nil))
 	j, cached := r.cache.Get(key)
 	if !cached {
-		if r.overdue.Load() >= maxOverdue {
-			return nil, errors.New("the patches of other classes are still running past their time limit")
+		if r.overdueIn(in.namespace()) >= maxOverdue {
+			return nil, errors.New("other renderings in this namespace are still running past their time limit")
 		}
 		j = r.start(in)
 		r.cache.Add(key, j)
@@ -110,34 +114,45 @@ func (r *Renderer) Render(ctx context.Context, in Input) (*Rendering, error) {
 	case <-j.done:
 		return j.rendering, j.err
 	default:
-		return nil, fmt.Errorf("the patches of the class did not finish within %s", r.limit)
+		return nil, errLate
 	}
+}
+
+func (in Input) namespace() string { return fieldpath.Text(in.Cluster, "metadata", "namespace") }
+
+func (r *Renderer) overdueIn(namespace string) (n int) {
+	for _, other := range r.overdue.Range {
+		if other == namespace {
+			n++
+		}
+	}
+	return n
 }
 
 func (r *Renderer) start(in Input) *job {
 	j := &job{done: make(chan struct{}), late: make(chan struct{})}
 	timer := time.AfterFunc(r.limit, func() {
-		r.overdue.Add(1)
+		r.overdue.Store(j, in.namespace())
 		close(j.late)
+		<-j.done
+		r.overdue.Delete(j)
 	})
 	go func() {
 		defer func() {
 			if cause := recover(); cause != nil {
 				j.err = fmt.Errorf("rendering the class: %v", cause)
 			}
-			if !timer.Stop() {
-				r.overdue.Add(-1)
-			}
+			timer.Stop()
 			close(j.done)
 		}()
-		j.rendering, j.err = render(in)
+		j.rendering, j.err = render(in, time.Now().Add(r.limit))
 	}()
 	return j
 }
 
 // essentials leaves out what cannot change the result, so that a controller's update finds the rendering in the cache.
 func (in Input) essentials() Input {
-	out := Input{Cluster: essential(in.Cluster), Class: essential(in.Class), Templates: map[Ref]map[string]any{}, Variables: in.Variables}
+	out := Input{Cluster: essential(in.Cluster), Class: essential(in.Class), Templates: map[Ref]map[string]any{}, UID: in.UID, Variables: in.Variables}
 	spec, _ := in.Cluster["spec"].(map[string]any)
 	out.Cluster["spec"] = pick(spec, "topology", "clusterNetwork")
 	for ref, template := range in.Templates {

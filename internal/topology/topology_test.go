@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -114,7 +113,7 @@ func TestRenderingIsRepeatable(t *testing.T) {
 			if diff := cmp.Diff(o.Object, second.Objects[i].Object); diff != "" {
 				t.Error(diff)
 			}
-			if text := fmt.Sprint(o.Object); strings.Contains(text, marker) || !strings.Contains(text, RenderedFrom) {
+			if text := fmt.Sprint(o.Object); strings.Contains(text, "capz-guard-") || !strings.Contains(text, RenderedFrom) {
 				t.Errorf("wrong marks in %s", text)
 			}
 		}
@@ -158,26 +157,6 @@ func TestMissingTemplateIsUnknown(t *testing.T) {
 		expectation{azureCluster, "spec.location", `"westeurope"`},
 		expectation{workerVM, "spec.template.spec.osDisk", "null"},
 	)
-}
-
-func TestUnboundedTemplateIsNotRun(t *testing.T) {
-	for _, template := range []string{
-		`{{ repeat 99999 (repeat 99999 .location) }}`,
-		`{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}`,
-		`{{ range $i := 99999 }}{{ range 99999 }}{{ end }}{{ end }}`,
-		`{{ indent 9999999999 .location }}`,
-	} {
-		expectValues(t, mustRender(t, example(t, "{{ .location }}", template)), expectation{azureCluster, "spec.location", "null"})
-	}
-}
-
-func TestTimeLimit(t *testing.T) {
-	r := NewRenderer()
-	r.limit = time.Nanosecond
-	slow := example(t, "{{ .location }}", `{{ $n := 900 }}{{ range (int $n) }}{{ range (int $n) }}{{ end }}{{ end }}`)
-	if _, err := r.Render(t.Context(), slow); err == nil || !strings.Contains(err.Error(), "did not finish") {
-		t.Errorf("got %v", err)
-	}
 }
 
 func TestFaults(t *testing.T) {

@@ -60,7 +60,7 @@ func (g group) value(reference fieldpath.Path) (any, bool) {
 	for _, variable := range *g.variables {
 		var value any
 		if variable.Name == reference[0] && json.Unmarshal(variable.Value.Raw, &value) == nil {
-			return reference[1:].Get(value)
+			return fieldpath.FromPointer(reference[1:].Pointer(), value).Get(value) // a number may be a key
 		}
 	}
 	return nil, false
@@ -84,16 +84,16 @@ func (r *run) defaultVariables(ctx context.Context) {
 	for _, g := range r.groups {
 		*g.variables = slices.DeleteFunc(*g.variables, func(v clusterv1.ClusterVariable) bool {
 			undefined := !slices.Contains(defined, v.Name)
-			if undefined && !holdsStandIn(v.Name) {
+			if undefined && !r.holdsStandIn(v.Name) {
 				r.fault(Fault{Type: "undefined-variable", Name: v.Name, Known: defined, Path: g.written(r.written, v.Name).Child("name")})
 			}
 			return undefined
 		})
 	}
-	unknownSchema := holdsStandIn(r.in.Class["spec"].(map[string]any)["variables"])
+	unknownSchema := r.holdsStandIn(r.in.Class["spec"].(map[string]any)["variables"])
 	for _, err := range (&webhooks.Cluster{}).DefaultAndValidateVariables(ctx, r.cluster, nil, r.class) {
 		parts := variableField.FindStringSubmatch(err.Field)
-		if parts == nil || holdsStandIn(err.BadValue) || unknownSchema && err.Type != field.ErrorTypeRequired {
+		if parts == nil || r.holdsStandIn(err.BadValue) || unknownSchema && err.Type != field.ErrorTypeRequired {
 			continue
 		}
 		fault := Fault{Type: "invalid-variable", Name: parts[3], Detail: err.Detail, Path: topologyPath("variables")}
@@ -121,8 +121,8 @@ func (r *run) unknownAt(reference fieldpath.Path) (onTheWay, within bool) {
 		for depth := 1; depth <= len(reference); depth++ {
 			value, _ := g.value(reference[:depth])
 			_, isText := value.(string)
-			onTheWay = onTheWay || depth < len(reference) && isText && holdsStandIn(value)
-			within = within || depth == len(reference) && holdsStandIn(value)
+			onTheWay = onTheWay || depth < len(reference) && isText && r.holdsStandIn(value)
+			within = within || depth == len(reference) && r.holdsStandIn(value)
 		}
 	}
 	return onTheWay, within || onTheWay
@@ -131,19 +131,17 @@ func (r *run) unknownAt(reference fieldpath.Path) (onTheWay, within bool) {
 func (r *run) unknownBuiltin(reference fieldpath.Path) (onTheWay, within bool) {
 	last := reference[len(reference)-1]
 	switch last {
-	case "uid":
-		return true, true
 	case "replicas":
 		// No stand-in can pass for a number.
 		unknown := slices.ContainsFunc(r.groups, func(g group) bool {
 			replicas, _ := g.path.Child("replicas").Get(r.in.Cluster)
-			return holdsStandIn(replicas)
+			return r.holdsStandIn(replicas)
 		})
 		return unknown, unknown
 	case "version":
-		return false, holdsStandIn(r.cluster.Spec.Topology.Version)
+		return false, r.holdsStandIn(r.cluster.Spec.Topology.Version)
 	case "name":
-		return false, holdsStandIn(r.cluster.Name)
+		return false, r.holdsStandIn(r.cluster.Name)
 	}
-	return false, holdsStandIn(r.in.Cluster)
+	return false, r.holdsStandIn(r.in.Cluster)
 }
