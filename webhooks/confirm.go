@@ -15,6 +15,38 @@ import (
 // errUnread is a live read that the API server did not answer.
 var errUnread = errors.New("the related objects could not be read")
 
+// withRecentUses judges the request again if the cache has missed an object that makes machines with this one. Otherwise
+// a template and its user, sent a millisecond apart, would each pass a strict rule for want of the other.
+func (j *judgement) withRecentUses(ctx context.Context, cached engine.Result) (engine.Result, error) {
+	if j.Reader == nil || cached.Denied() || !j.engine.HasStrictRules() || !j.mayHaveRecentUses() {
+		return cached, nil
+	}
+	view := j.view
+	err := j.limiters.reads.do(ctx, func() {
+		var err error
+		if view, err = j.Reader.Uses(ctx, j.view, j.subject, cached.AwaitsUse); err != nil {
+			j.logger(j.review).Error(err, "cannot look for recent uses of a template")
+		}
+	})
+	if err != nil || view == j.view {
+		return cached, err
+	}
+	j.view = view
+	return j.admit(ctx)
+}
+
+// mayHaveRecentUses reports whether the request writes a template or a class, or starts to name an object that is not seen.
+func (j *judgement) mayHaveRecentUses() bool {
+	o, old := j.request.Object, j.request.Old
+	switch {
+	case o == nil:
+		return false
+	case o.Kind.Template() || o.Kind == schema.ClusterClass:
+		return !o.SameSpec(old)
+	}
+	return !o.SameLinks(old) && len(j.view.Missing(o)) > 0
+}
+
 // needsLiveRead reports whether the verdict may be the work of a stale cache.
 func (j *judgement) needsLiveRead(result engine.Result) bool {
 	deniesAlone := func(f engine.Finding) bool { return f.Action == settings.Deny && !restsOnOthers(f) }
@@ -48,7 +80,7 @@ func (j *judgement) readLive(ctx context.Context, neighbours ...*graph.Object) e
 		return err
 	}
 	defer j.limiters.reads.leave()
-	view, err := j.Reader.Fresh(ctx, append([]*graph.Object{j.subject}, neighbours...)...)
+	view, err := j.Reader.Fresh(ctx, j.view, append([]*graph.Object{j.subject}, neighbours...)...)
 	if err != nil {
 		j.logger(j.review).Error(err, "cannot confirm a verdict by a live read")
 		return errUnread

@@ -193,7 +193,11 @@ func (r *reader) Prerequisites(context.Context, *graph.Object) (*graph.Graph, er
 	return r.prerequisites, nil
 }
 
-func (r *reader) Fresh(context.Context, ...*graph.Object) (*graph.Graph, error) {
+func (r *reader) Uses(_ context.Context, g *graph.Graph, _ *graph.Object, _ bool) (*graph.Graph, error) {
+	return g, nil
+}
+
+func (r *reader) Fresh(context.Context, *graph.Graph, ...*graph.Object) (*graph.Graph, error) {
 	r.reads++
 	return r.fresh, r.fail()
 }

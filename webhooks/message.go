@@ -80,6 +80,10 @@ func (n notes) rules() string {
 }
 
 func (j *judgement) findingNote(f engine.Finding) note {
+	if j.elsewhere(f.Object) && f.Action == settings.Deny {
+		j.logger(j.review).Info("a class would break a strict rule", "rule", f.Rule, "cluster", f.Object.NamespacedName(), "message", f.Message)
+		return note{rankElsewhere, f.Rule, "this change would break a strict rule for a Cluster in another namespace, which capz-guard's log names"}
+	}
 	if j.elsewhere(f.Object) {
 		return note{rankElsewhere, f.Rule, "this change affects an object in another namespace: the audit reports it there"}
 	}

@@ -25,6 +25,9 @@ func (w *webhook) validate(ctx context.Context, e *engine.Engine, r *review) (an
 	if err != nil {
 		return answer{}, err
 	}
+	if cached, err = j.withRecentUses(ctx, cached); err != nil {
+		return answer{}, err
+	}
 	if !j.needsLiveRead(cached) {
 		return j.answer(cached), nil
 	}

@@ -34,7 +34,9 @@ type Reader interface {
 	// Prerequisites reads that. On an error, it returns what it has.
 	Prerequisites(ctx context.Context, o *graph.Object) (*graph.Graph, error)
 	// Fresh reads what surrounds the objects, of which the first is the one under review.
-	Fresh(ctx context.Context, objects ...*graph.Object) (*graph.Graph, error)
+	Fresh(ctx context.Context, g *graph.Graph, objects ...*graph.Object) (*graph.Graph, error)
+	// Uses reads what makes machines together with the object. It returns g itself where that brings no news.
+	Uses(ctx context.Context, g *graph.Graph, o *graph.Object, owners bool) (*graph.Graph, error)
 }
 
 // Options are what the handlers work with. Only Engine and Graph are required.

@@ -59,7 +59,7 @@ func affected(g *graph.Graph, o *graph.Object, keys map[graph.Key]bool) {
 	for _, key := range o.Refs {
 		keys[key] = true
 	}
-	for _, other := range slices.Concat(g.Affected(o, graph.NoLimit), g.Referrers(o.Key, graph.NoLimit)) {
+	for _, other := range slices.Concat(g.Affected(o), g.Referrers(o.Key, graph.NoLimit)) {
 		keys[other.Key] = true
 	}
 }

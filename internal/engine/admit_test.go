@@ -79,17 +79,6 @@ func TestAFaultShowsWhicheverObjectComesLast(t *testing.T) {
 	expect(t, "scaling beside the old fault", e.Admit(t.Context(), g, update(controlPlane, changed(controlPlane, "spec.replicas", int64(5)))), "")
 }
 
-func TestPlaceholdersCountOnceATemplateIsUsed(t *testing.T) {
-	g, objects := correctCluster(t)
-	e := engineWith(t, `rules: {image-not-allowed: {params: {allowed: ["/subscriptions/*/golden/*"]}}}`)
-	for id, onUnused := range map[string]bool{"replace_me": false, "set-by-class": false, "{{ .image }}": false, "ubuntu-patched": true} {
-		used := changed(objects["AzureMachineTemplate"], "spec.template.spec.image", map[string]any{"id": id})
-		if !e.Admit(t.Context(), g, create(used)).Denied() || e.Admit(t.Context(), g, create(changed(used, "metadata.name", "unused"))).Denied() != onUnused {
-			t.Errorf("%s must be denied on a used template, and on an unused one only if it is no placeholder", id)
-		}
-	}
-}
-
 func TestAReferrerInAnotherNamespaceNeverDenies(t *testing.T) {
 	g, objects := correctCluster(t)
 	identity := objects["AzureClusterIdentity"]

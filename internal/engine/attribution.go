@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +18,7 @@ type attribution struct {
 	evaluation     *evaluation
 	graph          *graph.Graph
 	cluster, class *graph.Object
+	objects        []renderedObject
 }
 
 // confidential reports whether a message may reach someone who can read only one of the Cluster and its class.
@@ -37,7 +38,7 @@ func (a attribution) attribute(f Finding, o renderedObject) (Finding, bool) {
 		origin.Source, origin.Path = topology.FromPatch, origin.Operation
 	}
 	if _, exists := o.node.Get(f.Path...); !exists && origin.Source == topology.FromTemplate {
-		origin = a.quoted(f.Message, origin)
+		origin = a.originOfCause(f.cause, origin)
 	}
 	var holder *graph.Object
 	var where string
@@ -64,7 +65,8 @@ func (a attribution) attribute(f Finding, o renderedObject) (Finding, bool) {
 	}
 
 	// The class may be changing in the same apply as its Cluster, and a dry run sees the old one.
-	if q := a.evaluation.request; q != nil && q.Operation == policy.Update && !inCluster && f.Basis == policy.Certain && !rule.Strict {
+	if q := a.evaluation.request; q != nil && q.Operation == policy.Update && !inCluster && f.Basis == policy.Certain &&
+		!a.evaluation.verdict(a.graph, f.Rule, a.cluster).strict {
 		f.Basis = policy.Related
 	}
 	f.Key = o.node.String() + " " + f.Key
@@ -101,19 +103,27 @@ func (a attribution) user(o renderedObject) string {
 	return a.cluster.String()
 }
 
-// quoted finds the cause of a finding about a field that the template does not have, such as a default image that
-// the region lacks: it is the Cluster's variable whose value the message quotes.
-func (a attribution) quoted(message string, otherwise topology.Origin) topology.Origin {
-	const shortest = 4
-	list := fieldpath.Path{"spec", "topology", "variables"}
-	entries, _ := a.cluster.Get(list...)
-	variables, _ := entries.([]any)
-	for i, entry := range variables {
-		variable, _ := entry.(map[string]any)
-		value, _ := variable["value"].(string)
-		if quotes, _ := regexp.MatchString(`(^|[\s"])`+regexp.QuoteMeta(value)+`([\s",]|\.?$|\. )`, message); quotes && len(value) >= shortest {
-			return topology.Origin{Source: topology.FromVariable, Path: list.Child(i, "value"), Variable: fmt.Sprint(variable["name"])}
+// originOfCause finds where the Cluster sets the field from which a finding follows, such as the region that lacks a default image.
+func (a attribution) originOfCause(c cause, otherwise topology.Origin) topology.Origin {
+	for _, o := range a.objects {
+		if o.node.Kind.Name != c.Kind {
+			continue
+		}
+		if origin := o.Origin(c.Path); origin.Source == topology.FromVariable || origin.Source == topology.FromTopology {
+			return origin
 		}
 	}
 	return otherwise
+}
+
+// attributeFailure moves a rule's failure on a rendered object to the Cluster.
+func (a attribution) attributeFailure(e RuleError) RuleError {
+	if a.confidential() && !e.late() {
+		e.Err = errors.New("the cause may quote the class, which is in another namespace")
+	}
+	if e.Object.Key != a.cluster.Key {
+		e.Err = fmt.Errorf("in the rendered %s: %w", e.Object.Kind.Name, e.Err)
+	}
+	e.Object = a.cluster
+	return e
 }

@@ -43,6 +43,8 @@ type Engine struct {
 	rules    map[string]*policy.Rule
 	byKind   map[*schema.Kind][]*policy.Rule
 	timeout  time.Duration
+	// anyStrict is false where no rule is strict in any namespace.
+	anyStrict bool
 	// library is any set, since each holds the library.
 	library *policy.Set
 	classes *classes
@@ -66,6 +68,7 @@ func New(s *settings.Settings, options Options, sets ...*policy.Set) (*Engine, e
 			}
 		}
 	}
+	e.anyStrict = e.findStrictRules()
 	return e, e.checkSettings()
 }
 

@@ -4,24 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
 
-	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/regovalue"
 	"github.com/capz-guard/capz-guard/internal/settings"
 )
 
 var errDeadline = errors.New("it was stopped at its deadline")
-
-// placeholder matches what authors put in a template for a class patch to replace.
-var placeholder = regexp.MustCompile(`(?i)^(<.*>|.*(replace|change|fill|patch)[-_ ]?me.*|.*(placeholder|overrid|overwrit|patched[-_ ]by|replaced).*|` +
-	`.*(set[-_ ]by|to[-_ ]be[-_ ]).*|\{\{.*|\$\(.*|x{3,}|x\.y\.z|changeit|patched|todo|tbd|unset|dummy)$`)
 
 // evaluation is one judgement or one request. It is not safe for concurrent use.
 type evaluation struct {
@@ -36,12 +30,18 @@ type evaluation struct {
 	cancel topdown.Cancel
 	// amongNeighbours is set once the request's own object has been judged.
 	amongNeighbours bool
+	// failuresDeny says that the request answers for the object that is being judged, so a strict rule must not fail on it.
+	failuresDeny bool
+	// lenient gives a builtin no answer where it would fail.
+	lenient bool
+	// awaitsUse is set once a finding or a rule has been held back until a template is used.
+	awaitsUse bool
 	// observe, if set, is shown each target.
 	observe func(target)
 }
 
 func (e *Engine) newEvaluation(ctx context.Context, stage Stage, request *Request) *evaluation {
-	ev := &evaluation{Engine: e, ctx: ctx, stage: stage, request: request}
+	ev := &evaluation{Engine: e, ctx: ctx, stage: stage, request: request, failuresDeny: true}
 	if e.options.Azure != nil {
 		ev.azure = e.options.Azure(ctx, e.settings.Azure)
 	}
@@ -51,22 +51,40 @@ func (e *Engine) newEvaluation(ctx context.Context, stage Stage, request *Reques
 // filter chooses rules.
 type filter func(*policy.Rule) bool
 
+func everyRule(*policy.Rule) bool { return true }
+
+func (f filter) and(other filter) filter {
+	return func(rule *policy.Rule) bool { return f(rule) && other(rule) }
+}
+
+// runs reports whether a rule is one for the request's operation, or for any object where there is no request.
+func (ev *evaluation) runs(rule *policy.Rule, t target) bool {
+	switch q := ev.request; {
+	case q == nil:
+		return rule.RunsOn(policy.Create) || rule.RunsOn(policy.Update)
+	case t.fresh && rule.RunsOn(policy.Create):
+		return true
+	default:
+		return rule.RunsOn(q.Operation) && (!ev.amongNeighbours || rule.RunsOn(policy.Update))
+	}
+}
+
 // evaluate runs the chosen rules of the target's kind, and returns findings that have no action yet.
 func (ev *evaluation) evaluate(t target, choose filter) []Finding {
 	if ev.observe != nil {
 		ev.observe(t)
 	}
-	if t.context.Foreign(t.object) {
+	if t.context.Foreign() {
 		return nil
 	}
 	scope := ev.Scope(t.graph, t.object.Namespace)
 	var rules []*policy.Rule
 	var wanted policy.Parts
 	for _, rule := range ev.byKind[t.object.Kind] {
-		if !choose(rule) || predictsUpstream(rule) && t.leftToUpstream() {
+		if !choose(rule) || !ev.runs(rule, t) || predictsUpstream(rule) && t.leftToUpstream() {
 			continue
 		}
-		if configured := scope.Rule(rule.ID); configured.Action != settings.Off && ev.has(rule.Needs, t, configured) && !ev.failed(rule) {
+		if configured := scope.Rule(rule.ID); configured.Action != settings.Off && ev.has(rule.Needs, t, configured) && !ev.timedOut(rule) {
 			rules, wanted = append(rules, rule), wanted.Union(rule.Reads.Parts)
 		}
 	}
@@ -91,14 +109,14 @@ func (ev *evaluation) evaluate(t target, choose filter) []Finding {
 			found, err = ev.query(rule, t, ev.input(t, rule.Reads.Parts, params), nil)
 		}
 		if err != nil {
-			ev.errors, cache = append(ev.errors, RuleError{Rule: rule.ID, Object: t.object, Err: err, Deny: !ev.amongNeighbours}), nil
+			ev.errors, cache = append(ev.errors, RuleError{Rule: rule.ID, Object: t.object, Err: err, Deny: ev.failuresDeny}), nil
 		}
 		if !rule.AsWritten {
-			found = slices.DeleteFunc(found, t.restsOnUnknown)
+			found = slices.DeleteFunc(found, func(f Finding) bool { return t.object.Unknown(f.Path) })
 		}
 		findings = append(findings, found...)
 	}
-	return findings
+	return ev.withoutSamples(t, findings)
 }
 
 // has reports whether the input would have the part that a rule needs.
@@ -116,44 +134,10 @@ func (ev *evaluation) has(part string, t target, configured settings.Rule) bool 
 	return true
 }
 
-// failed reports whether the rule has failed in this run already. It gets no second deadline to spend.
-func (ev *evaluation) failed(rule *policy.Rule) bool {
-	return slices.ContainsFunc(ev.errors, func(e RuleError) bool { return e.Rule == rule.ID })
-}
-
-// restsOnUnknown reports whether a finding points at an unknown value, or at a blank in a
-// template that nothing uses yet, which a class may be going to patch.
-func (t target) restsOnUnknown(f Finding) bool {
-	if len(f.Path) == 0 {
-		return false
-	}
-	if t.object.Unknown(f.Path) {
-		return true
-	}
-	if !t.object.Kind.Template() || len(t.graph.Referrers(t.object.Key, 1)) > 0 {
-		return false
-	}
-	value, _ := t.object.Get(f.Path...)
-	return value == "" || holdsPlaceholder(value, 2)
-}
-
-// holdsPlaceholder looks at a text, or at the texts of a small structure such as an image reference.
-func holdsPlaceholder(value any, depth int) bool {
-	if text, ok := value.(string); ok {
-		return placeholder.MatchString(text)
-	}
-	fields, _ := value.(map[string]any)
-	for _, field := range fields {
-		if depth > 0 && holdsPlaceholder(field, depth-1) {
-			return true
-		}
-	}
-	return false
-}
-
-// partial reports whether the target or an object around it holds an unknown value.
-func (t target) partial() bool {
-	return t.object.Partial() || slices.ContainsFunc(t.context.Related, (*graph.Object).Partial)
+// timedOut reports whether the rule has missed its deadline in this run already. It gets no second one to spend,
+// unless only that could deny the request.
+func (ev *evaluation) timedOut(rule *policy.Rule) bool {
+	return slices.ContainsFunc(ev.errors, func(e RuleError) bool { return e.Rule == rule.ID && e.late() && (e.Deny || !ev.failuresDeny) })
 }
 
 func (ev *evaluation) query(rule *policy.Rule, t target, input *ast.Term, cache topdown.VirtualCache) ([]Finding, error) {
@@ -167,7 +151,7 @@ func (ev *evaluation) query(rule *policy.Rule, t target, input *ast.Term, cache 
 	} else {
 		ev.timer.Reset(timeout)
 	}
-	value, err := rule.Findings(ev.ctx, policy.Query{Input: input, Cache: cache, Cancel: ev.cancel, Unknowns: t.partial()})
+	value, err := rule.Findings(ev.ctx, policy.Query{Input: input, Cache: cache, Cancel: ev.cancel, Unknowns: ev.lenient || t.context.Partial()})
 	if !ev.timer.Stop() { // it has fired, and its signal cannot be taken back
 		ev.timer = nil
 	}

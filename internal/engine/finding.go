@@ -62,6 +62,18 @@ type Finding struct {
 	CrossObject bool
 	// Exception is the reason for which the settings let the finding pass.
 	Exception string
+
+	// cluster tells apart the findings that an object gets from each of several clusters that share it.
+	cluster string
+	// neverOld marks a finding that says nothing of the state in which it was made.
+	neverOld bool
+	// cause is a field of another object, from which a finding follows.
+	cause cause
+}
+
+type cause struct {
+	Kind string         `json:"kind"`
+	Path fieldpath.Path `json:"path"`
 }
 
 // Fill is a value for a field that is absent, null or "".
@@ -84,12 +96,19 @@ type RuleError struct {
 	Rule   string
 	Object *graph.Object
 	Err    error
-	// Deny is set where the webhook must refuse the request for it: a strict rule failed on the request's own object.
+	// Deny is set where the webhook must refuse the request for it: a strict rule failed on what the request answers for.
 	Deny bool
 }
 
 func (e RuleError) Error() string {
 	return fmt.Sprintf("rule %s failed on %s: %v", e.Rule, e.Object.Key, e.Err)
+}
+
+func (e RuleError) late() bool { return errors.Is(e.Err, errDeadline) }
+
+// repeats reports whether two failures are the same.
+func (e RuleError) repeats(other RuleError) bool {
+	return e.Rule == other.Rule && e.Object.Key == other.Object.Key && (e.late() && other.late() || e.Err.Error() == other.Err.Error())
 }
 
 // Result is what the rules say of an object or a request.
@@ -99,6 +118,8 @@ type Result struct {
 	// Excepted holds the findings that an exception lets pass. Only the audit reports them.
 	Excepted []Finding
 	Errors   []RuleError
+	// AwaitsUse says that a template would have been judged further, had anything but a class used it.
+	AwaitsUse bool
 }
 
 // Denied reports whether a finding or an error refuses the request.
@@ -139,12 +160,12 @@ func (r Result) Fills(o *graph.Object) ([]Fill, []RuleError) {
 
 // identity is what makes two findings the same.
 type identity struct {
-	rule   string
-	object graph.Key
-	key    string
+	rule         string
+	object       graph.Key
+	key, cluster string
 }
 
-func (f Finding) identity() identity { return identity{f.Rule, f.Object.Key, f.Key} }
+func (f Finding) identity() identity { return identity{f.Rule, f.Object.Key, f.Key, f.cluster} }
 
 func compareFindings(a, b Finding) int {
 	return cmp.Or(cmp.Compare(a.Action, b.Action), a.Object.Compare(b.Object.Key), cmp.Compare(a.Rule, b.Rule),
@@ -178,7 +199,7 @@ func (f *Finding) decode(item any) error {
 	var key any
 	targets := map[string]any{
 		"message": &f.Message, "fix": &f.Fix, "basis": &f.Basis, "key": &key, "path": &f.Path, "fill": &f.Fill, "rewrite": &f.Rewrite,
-		"awaits": &f.Awaits,
+		"awaits": &f.Awaits, "cause": &f.cause,
 	}
 	for name, value := range fields {
 		if targets[name] == nil {
@@ -200,7 +221,7 @@ func (f *Finding) decode(item any) error {
 	if f.Key = f.Message; key != nil {
 		f.Key = fmt.Sprint(key)
 	}
-	errs := []error{normalise(f.Path)}
+	errs := []error{normalise(f.Path), normalise(f.cause.Path)}
 	for i := range f.Fill {
 		f.Fill[i].Rule = f.Rule
 		if errs = append(errs, normalise(f.Fill[i].Path)); len(f.Fill[i].Path) == 0 || f.Fill[i].Value == nil {

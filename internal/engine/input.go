@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
@@ -23,6 +21,8 @@ type target struct {
 	// topology controller will give it, and written is the Cluster without them.
 	rendered bool
 	written  *graph.Object
+	// fresh marks a template that is as good as created by the request, whatever its operation.
+	fresh bool
 }
 
 // input builds the document for rules that read the given parts. docs/input.md describes it.
@@ -36,7 +36,7 @@ func (ev *evaluation) input(t target, wanted policy.Parts, params *ast.Term) *as
 	add("object", t.object.Term())
 	add("params", params)
 	add("topology", t.topology)
-	add("cluster", clusterTerm(t.context.Related, wanted))
+	add("cluster", t.context.Term(wanted.Kinds))
 	if wanted.Has(policy.Groups) {
 		add("groups", groupsTerm(t.context.Groups))
 	}
@@ -76,28 +76,6 @@ func (ev *evaluation) azureFacts(t target) map[string]any {
 		return nil
 	}
 	return ev.azure(fieldpath.Map(regovalue.ToGo(needs)))
-}
-
-func clusterTerm(related []*graph.Object, wanted policy.Parts) *ast.Term {
-	var done schema.KindSet
-	items := make([][2]*ast.Term, 0, 16)
-	for i, first := range related {
-		if !wanted.Kinds.Has(first.Kind) || done.Has(first.Kind) {
-			continue
-		}
-		done = done.With(first.Kind)
-		var objects []*ast.Term
-		for _, o := range related[i:] {
-			if o.Kind == first.Kind {
-				objects = append(objects, o.Term())
-			}
-		}
-		items = append(items, ast.Item(regovalue.Text(first.Kind.ID), ast.ArrayTerm(objects...)))
-	}
-	if len(items) == 0 {
-		return ast.InternedEmptyObject
-	}
-	return ast.ObjectTerm(items...)
 }
 
 func groupsTerm(groups []graph.Group) *ast.Term {
@@ -144,29 +122,4 @@ func schemaErrorsTerm(errs []schema.Error) *ast.Term {
 		items[i] = map[string]any{"path": []any(e.Path), "type": e.Type, "message": e.Message, "suggestion": e.Suggestion, "maybeNewer": e.MaybeNewer}
 	}
 	return regovalue.ToTerm(items)
-}
-
-// changed returns the parts of the input that differ between two contexts of one object.
-func changed(before, after graph.Context) policy.Parts {
-	var p policy.Parts
-	for a, b := before.Related, after.Related; len(a)+len(b) > 0; { // both are in the order of their keys
-		switch {
-		case len(a) > 0 && len(b) > 0 && a[0] == b[0]:
-			a, b = a[1:], b[1:]
-		case len(b) == 0 || len(a) > 0 && a[0].Compare(b[0].Key) <= 0:
-			p.Kinds, a = p.Kinds.With(a[0].Kind), a[1:]
-		default:
-			p.Kinds, b = p.Kinds.With(b[0].Kind), b[1:]
-		}
-	}
-	if p.Kinds != (schema.KindSet{}) {
-		p.Fields |= policy.Azure
-	}
-	if before.Cluster != after.Cluster {
-		p.Fields |= policy.Addons
-	}
-	if !slices.Equal(before.Groups, after.Groups) {
-		p.Fields |= policy.Groups
-	}
-	return p
 }

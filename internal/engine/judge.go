@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -17,13 +18,12 @@ import (
 // as a CREATE, with all of g in view.
 func (e *Engine) Judge(ctx context.Context, g *graph.Graph, o *graph.Object, stage Stage) Result {
 	var request *Request
-	var choose filter = func(rule *policy.Rule) bool { return rule.RunsOn(policy.Create) || rule.RunsOn(policy.Update) }
 	if stage == Admission {
 		request = &Request{Operation: policy.Create, Object: o}
-		choose = func(rule *policy.Rule) bool { return rule.RunsOn(policy.Create) }
 	}
+	var choose filter = everyRule
 	if controllerMade(g, o) {
-		choose = choose.and(asWritten)
+		choose = asWritten
 	}
 	ev := e.newEvaluation(ctx, stage, request)
 	result := ev.result(g, ev.findings(g, o, choose))
@@ -44,50 +44,45 @@ func controllerMade(g *graph.Graph, o *graph.Object) bool {
 
 func asWritten(rule *policy.Rule) bool { return rule.AsWritten }
 
-func (f filter) and(other filter) filter {
-	return func(rule *policy.Rule) bool { return f(rule) && other(rule) }
-}
-
-// fanOut bounds the clusters that are looked at for an object that many share.
-func (ev *evaluation) fanOut() int {
-	if ev.stage == Admission {
-		return admissionFanOut
-	}
-	return graph.NoLimit
-}
-
 // findings evaluates an object in each of its clusters.
 func (ev *evaluation) findings(g *graph.Graph, o *graph.Object, choose filter) []Finding {
 	if o.Topology {
 		return ev.topologyFindings(g, o, choose)
 	}
-	if g.ClassTemplate(o) { // it is judged through what the class renders
-		choose = choose.and(func(rule *policy.Rule) bool {
-			return rule.AsWritten || ev.request != nil && ev.request.Operation == policy.Delete
-		})
+	if g.ClassTemplate(o) && (ev.request == nil || ev.request.Operation != policy.Delete) { // it is judged through what the class renders
+		choose, ev.awaitsUse = choose.and(asWritten), true
 	}
 	return ev.plainFindings(target{graph: g, object: o}, choose)
 }
 
 func (ev *evaluation) plainFindings(t target, choose filter) []Finding {
-	if ev.observe == nil && !slices.ContainsFunc(ev.byKind[t.object.Kind], choose) {
+	runs := func(rule *policy.Rule) bool { return choose(rule) && ev.runs(rule, t) }
+	if ev.observe == nil && !slices.ContainsFunc(ev.byKind[t.object.Kind], runs) {
 		return nil
 	}
 	var findings []Finding
-	for _, t.context = range t.graph.Contexts(t.object, ev.fanOut()) {
-		findings = append(findings, ev.evaluate(t, choose)...)
+	contexts := t.graph.Contexts(t.object, graph.NoLimit)
+	crossObject := choose.and(func(rule *policy.Rule) bool { return rule.Reads.Parts.CrossObject() })
+	for _, t.context = range contexts {
+		for _, f := range ev.evaluate(t, choose) {
+			if f.CrossObject && len(contexts) > 1 {
+				f.cluster = t.context.ClusterName
+			}
+			findings = append(findings, f)
+		}
+		if !t.context.Foreign() { // the other rules would say the same in each cluster
+			choose = crossObject
+		}
 	}
 	return findings
 }
 
 // result gives each finding and error its verdict.
 func (ev *evaluation) result(g *graph.Graph, findings []Finding) Result {
-	var result Result
+	result := Result{AwaitsUse: ev.awaitsUse}
 	for _, f := range findings {
 		v := ev.verdict(g, f.Rule, f.Object)
-		if f.Action, f.Strict = v.action, v.strict; f.Action == "" {
-			f.Action = ev.stage.action(f.Basis)
-		}
+		f.Action, f.Strict = v.actionFor(f, ev.stage), v.strict
 		if f.Awaits && ev.request != nil && ev.request.StopsAtFirstError && v.action == "" && !v.strict {
 			f.Action = settings.Warn
 		}
@@ -105,8 +100,10 @@ func (ev *evaluation) result(g *graph.Graph, findings []Finding) Result {
 	slices.SortStableFunc(result.Findings, compareFindings)
 	result.Findings = slices.CompactFunc(result.Findings, func(a, b Finding) bool { return compareFindings(a, b) == 0 })
 	for _, failure := range ev.errors {
-		if v := ev.verdict(g, failure.Rule, failure.Object); v.exception == "" {
-			failure.Deny = failure.Deny && v.strict && !v.warnMode && !v.neverDenies && v.action != settings.Warn
+		v := ev.verdict(g, failure.Rule, failure.Object)
+		failure.Deny = failure.Deny && v.strict && !v.warnMode && !v.neverDenies && v.action != settings.Warn
+		// One failure stands for a rule: the first, or the first that denies.
+		if v.exception == "" && !slices.ContainsFunc(result.Errors, func(e RuleError) bool { return e.Rule == failure.Rule && (e.Deny || !failure.Deny) }) {
 			result.Errors = append(result.Errors, failure)
 		}
 	}
@@ -122,15 +119,18 @@ type verdict struct {
 	exception   string
 }
 
+func (v verdict) actionFor(f Finding, stage Stage) settings.Action {
+	return cmp.Or(v.action, stage.action(f.Basis))
+}
+
 func (ev *evaluation) verdict(g *graph.Graph, id string, o *graph.Object) verdict {
 	scope := ev.Scope(g, o.Namespace)
 	configured := scope.Rule(id)
-	v := verdict{action: configured.Action, strict: ev.rules[id].Strict, warnMode: scope.Mode == settings.ModeWarn}
-	if configured.Strict != nil {
-		v.strict = *configured.Strict
-	}
+	v := verdict{action: configured.Action, strict: isStrict(ev.rules[id], configured), warnMode: scope.Mode == settings.ModeWarn}
 	if q := ev.request; q != nil {
-		v.neverDenies = q.Operation == policy.Delete || q.StrictRulesOnly && !v.strict || o.Namespace != q.subject().Namespace
+		// A class makes the machines of its Clusters, wherever those are.
+		elsewhere := o.Namespace != q.subject().Namespace && (!o.Topology || !v.strict)
+		v.neverDenies = q.Operation == policy.Delete || q.StrictRulesOnly && !v.strict || elsewhere
 	}
 	if e := ev.settings.Exception(id, o.Kind.Name, o.Namespace, o.Name, time.Now()); e != nil {
 		v.exception = e.Reason

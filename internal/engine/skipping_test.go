@@ -32,8 +32,16 @@ func fieldsOf(value any, at fieldpath.Path) (paths []fieldpath.Path) {
 	return paths
 }
 
+func describeAll(found map[identity]bool) (lines []string) {
+	for id := range found {
+		lines = append(lines, fmt.Sprintf("%s on %s (%s)", id.rule, id.object, id.key))
+	}
+	return lines
+}
+
 // Admit skips the rules that cannot notice a change. Its answer must be that of running every rule on
-// every object, before and after. The changes add or remove a field of each rule's bad example, or create an object.
+// every object, before and after, but that a template's first use may repeat its findings.
+// The changes add or remove a field of each rule's bad example, or create an object.
 func TestSkippingRulesChangesNoVerdict(t *testing.T) {
 	set, err := policy.Builtin()
 	if err != nil {
@@ -52,27 +60,28 @@ func TestSkippingRulesChangesNoVerdict(t *testing.T) {
 		everything := func(g *graph.Graph) map[identity]bool {
 			found := map[identity]bool{}
 			for _, o := range g.Objects() {
+				if !o.Kind.Judged() || o.FromTemplate && o.Key != q.Object.Key {
+					continue
+				}
 				ev := e.newEvaluation(t.Context(), Admission, &q)
 				ev.amongNeighbours = o.Key != q.Object.Key
-				for _, f := range ev.findings(g, o, func(rule *policy.Rule) bool {
-					return rule.RunsOn(q.Operation) && (!ev.amongNeighbours || rule.RunsOn(policy.Update))
-				}) {
-					found[f.identity()] = true
+				for _, f := range ev.findings(g, o, everyRule) {
+					found[identity{rule: f.Rule, object: f.Object.Key, key: f.Key}] = true
 				}
 			}
 			return found
 		}
 		want, old := everything(after), everything(before)
-		neighbours := after.Affected(q.Object, graph.NoLimit)
-		maps.DeleteFunc(want, func(id identity, _ bool) bool {
-			return old[id] || id.object != q.Object.Key && !slices.Contains(neighbours, after.Get(id.object))
-		})
 		got := map[identity]bool{}
 		for _, f := range e.Admit(t.Context(), g, q).Findings {
-			got[f.identity()] = true
+			id := identity{rule: f.Rule, object: f.Object.Key, key: f.Key}
+			firstUse := f.Object.Key != q.Object.Key && f.Object.Kind.Template() && !q.Object.SameLinks(q.Old) && want[id]
+			got[id] = !old[id] || !firstUse
 		}
+		maps.DeleteFunc(got, func(_ identity, counts bool) bool { return !counts })
+		maps.DeleteFunc(want, func(id identity, _ bool) bool { return old[id] })
 		if added += len(want); !maps.Equal(got, want) {
-			t.Errorf("%s, %s of %s: got %v, want %v", file, q.Operation, q.Object.Key, fmt.Sprint(got), fmt.Sprint(want))
+			t.Errorf("%s, %s of %s: got %v, want %v", file, q.Operation, q.Object.Key, describeAll(got), describeAll(want))
 		}
 	}
 
@@ -85,9 +94,6 @@ func TestSkippingRulesChangesNoVerdict(t *testing.T) {
 			if o := graph.NewObject(document.Object, graph.Options{}); o != nil {
 				g.Put(o)
 			}
-		}
-		if slices.ContainsFunc(g.Objects(), func(o *graph.Object) bool { return o.Topology }) {
-			continue // nothing is skipped for a topology
 		}
 		for _, o := range g.Objects() {
 			if !o.Kind.Judged() {

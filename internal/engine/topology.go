@@ -46,15 +46,21 @@ func newClasses() *classes {
 // topologyFindings judges a Cluster that has a topology, and each object that its class renders for it.
 func (ev *evaluation) topologyFindings(g *graph.Graph, cluster *graph.Object, choose filter) []Finding {
 	class := classOf(g, cluster)
-	if class == nil || ev.request != nil && ev.request.Operation == policy.Delete || g.Contexts(class, 1)[0].Foreign(class) {
+	if class == nil || ev.request != nil && ev.request.Operation == policy.Delete || g.Contexts(class, 1)[0].Foreign() {
 		return ev.plainFindings(target{graph: g, object: cluster}, choose)
 	}
-	rendering, objects := ev.render(g, cluster, class)
 	from := attribution{evaluation: ev, graph: g, cluster: cluster, class: class}
+	var findings []Finding
+	rendering, objects, err := ev.render(g, cluster, class)
+	if err != nil {
+		rendering = &topology.Rendering{Faults: []topology.Fault{{Type: "not-rendered", Path: fieldpath.Path{"spec", "topology"}, Detail: err.Error()}}}
+		findings = from.unrendered(choose, err)
+	}
 	term := regovalue.ToTerm(map[string]any{"class": class.Name, "faults": from.faults(rendering.Faults)})
 	if len(objects) == 0 {
-		return ev.plainFindings(target{graph: g, object: cluster, topology: term}, choose)
+		return append(findings, ev.plainFindings(target{graph: g, object: cluster, topology: term}, choose)...)
 	}
+	from.objects = objects
 
 	// What the controller has made so far gives way to what it is going to make.
 	view := g.Without(func(o *graph.Object) bool {
@@ -70,18 +76,24 @@ func (ev *evaluation) topologyFindings(g *graph.Graph, cluster *graph.Object, ch
 		view.Put(o.node)
 	}
 
-	findings := ev.plainFindings(target{graph: view, object: linked, topology: term, written: cluster}, choose)
+	failures := len(ev.errors)
+	findings = ev.plainFindings(target{graph: view, object: linked, topology: term, written: cluster}, choose)
 	for i := range findings {
 		findings[i].Object = cluster
 	}
 	for _, o := range objects {
 		// A patch can write what no schema allows, and no file shows it.
 		applies := choose.and(func(rule *policy.Rule) bool { return !rule.AsWritten || rule.Category == "schema" })
-		for _, f := range ev.plainFindings(target{graph: view, object: o.node, topology: o.term, rendered: true}, applies) {
+		t := target{graph: view, object: o.node, topology: o.term, rendered: true, fresh: o.node.Kind.Template()}
+		for _, f := range ev.plainFindings(t, applies) {
 			if f, ok := from.attribute(f, o); ok {
 				findings = append(findings, f)
 			}
 		}
+		findings = append(findings, from.unforeseen(choose, o)...)
+	}
+	for i := failures; i < len(ev.errors); i++ {
+		ev.errors[i] = from.attributeFailure(ev.errors[i])
 	}
 	return findings
 }
@@ -105,9 +117,10 @@ func classOf(g *graph.Graph, cluster *graph.Object) *graph.Object {
 }
 
 // render returns the rendering, and those of its objects that are of known kinds.
-func (ev *evaluation) render(g *graph.Graph, cluster, class *graph.Object) (*topology.Rendering, []renderedObject) {
+func (ev *evaluation) render(g *graph.Graph, cluster, class *graph.Object) (*topology.Rendering, []renderedObject, error) {
 	in := topology.Input{
-		Cluster: cluster.Unmasked(), Class: class.Unmasked(), Templates: map[topology.Ref]map[string]any{}, Variables: cluster.Options.Template,
+		Cluster: cluster.Unmasked(), Class: class.Unmasked(), Templates: map[topology.Ref]map[string]any{},
+		UID: cluster.UID, Variables: cluster.Options.Template,
 	}
 	for _, key := range class.Refs {
 		if template := g.Get(key); template != nil {
@@ -116,11 +129,11 @@ func (ev *evaluation) render(g *graph.Graph, cluster, class *graph.Object) (*top
 	}
 	rendering, err := ev.classes.renderer.Render(ev.ctx, in)
 	if err != nil {
-		return &topology.Rendering{Faults: []topology.Fault{{Type: "not-rendered", Path: fieldpath.Path{"spec", "topology"}, Detail: err.Error()}}}, nil
+		return nil, nil, err
 	}
 	objects, cached := ev.classes.rendered.Get(rendering)
 	if cached {
-		return rendering, objects
+		return rendering, objects, nil
 	}
 	options := cluster.Options
 	options.Rendered = true
@@ -130,7 +143,7 @@ func (ev *evaluation) render(g *graph.Graph, cluster, class *graph.Object) (*top
 		}
 	}
 	ev.classes.rendered.Add(rendering, objects)
-	return rendering, objects
+	return rendering, objects, nil
 }
 
 // siblings returns the ASO objects of other Clusters of the class, which in files nothing else would show.
@@ -142,7 +155,7 @@ func (ev *evaluation) siblings(g *graph.Graph, cluster, class *graph.Object, own
 	var objects []renderedObject
 	for _, sibling := range g.Referrers(class.Key, siblingLimit) {
 		if sibling.Topology && sibling.Namespace == cluster.Namespace && sibling.Key != cluster.Key {
-			_, theirs := ev.render(g, sibling, class)
+			_, theirs, _ := ev.render(g, sibling, class) // its own judgement tells of a failure
 			objects = append(objects, theirs...)
 		}
 	}

@@ -23,11 +23,13 @@ package rules.machine
 
 path := ["spec", "template", "spec"]
 
+region := {"kind": "AzureCluster", "path": ["spec", "location"]}
+
 findings contains {"path": array.concat(path, field), "message": "It is bad.", "key": field, "fill": [{"path": ["spec", "a"], "value": 1}]} if {
 	walk(input.object.spec.template.spec, [field, "bad"])
 }
 
-findings contains {"path": array.concat(path, ["subnetName"]), "message": "There is no default in eastus."} if {
+findings contains {"path": array.concat(path, ["subnetName"]), "message": "No default here.", "cause": region} if {
 	input.cluster.AzureCluster[0].spec.location == "eastus"
 	input.topology.workers == "big"
 }

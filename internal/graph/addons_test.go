@@ -55,7 +55,7 @@ func TestSelectorsMeetTheLabelsThatComeLater(t *testing.T) {
 		o := object(t, c.kind, "addon", "spec: {"+selector+", targets: [{"+selector+"}]}")
 		g := New().Overlay(plain, classy, o)
 		served := slices.DeleteFunc([]*Object{classy, plain}, func(cluster *Object) bool { return g.Addons(cluster).String() == "[]" })
-		if got, affected := names(served), names(g.Affected(o, NoLimit)); got != c.want || affected != c.want {
+		if got, affected := names(served), names(g.Affected(o)); got != c.want || affected != c.want {
 			t.Errorf("%s {%s} serves %q and affects %q, want %q", c.kind, c.selector, got, affected, c.want)
 		}
 	}

@@ -13,7 +13,7 @@ const azureJSONSuffix = "-azure-json"
 
 // azureJSONSource returns the object whose Secret a group's bootstrap reads in place of the group's own. It is one of
 // the cluster's members, or a template that no cluster uses any more.
-func (g *Graph) azureJSONSource(group Group, members []*Object) *Object {
+func (g *Graph) azureJSONSource(group Group, c Context) *Object {
 	if group.Bootstrap == nil {
 		return nil
 	}
@@ -27,8 +27,7 @@ func (g *Graph) azureJSONSource(group Group, members []*Object) *Object {
 			if source == nil {
 				continue
 			}
-			_, member := slices.BinarySearchFunc(members, source.Key, byKey)
-			if member || kind.Template() && !slices.ContainsFunc(g.Referrers(source.Key, referrerLimit), ownsGroup) {
+			if c.holds(source.Key) || kind.Template() && !slices.ContainsFunc(g.Referrers(source.Key, referrerLimit), ownsGroup) {
 				return source
 			}
 		}

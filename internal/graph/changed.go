@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+	"k8s.io/utils/ptr"
 
 	"github.com/capz-guard/capz-guard/internal/regovalue"
 )
@@ -11,9 +12,7 @@ import (
 // ChangedFields returns the annotations, and the other fields right under metadata, spec and status, that differ from
 // an earlier version. It reports false where more has changed: the object's ties to others, or what it renders.
 func (o *Object) ChangedFields(old *Object) (fields []string, local bool) {
-	if o.Topology || old.Topology || o.addon != nil || o.APIVersion != old.APIVersion || o.FromTemplate != old.FromTemplate || o.provider != old.provider ||
-		o.clusterName != old.clusterName || o.clusterLabel != old.clusterLabel ||
-		!slices.Equal(o.Refs, old.Refs) || !slices.Equal(o.embedded, old.embedded) {
+	if o.Topology || old.Topology || o.addon != nil || o.APIVersion != old.APIVersion || !o.SameLinks(old) {
 		return nil, false
 	}
 	for _, part := range []string{"metadata", "spec", "status"} {
@@ -30,6 +29,19 @@ func (o *Object) ChangedFields(old *Object) (fields []string, local bool) {
 		fields = slices.Replace(fields, i, i+1, differingKeys(annotations(o), annotations(old))...)
 	}
 	return fields, true
+}
+
+// SameLinks reports whether an earlier version, which may be nil, has the same ties to other objects.
+func (o *Object) SameLinks(old *Object) bool {
+	return old != nil && o.FromTemplate == old.FromTemplate && o.provider == old.provider &&
+		o.clusterName == old.clusterName && o.clusterLabel == old.clusterLabel &&
+		slices.Equal(o.Refs, old.Refs) && slices.Equal(o.embedded, old.embedded) &&
+		ptr.Equal(o.infrastructure, old.infrastructure) && ptr.Equal(o.bootstrap, old.bootstrap)
+}
+
+// SameSpec reports whether an earlier version, which may be nil, has the same spec.
+func (o *Object) SameSpec(old *Object) bool {
+	return old != nil && o.value.Get(regovalue.Text("spec")).Equal(old.value.Get(regovalue.Text("spec")))
 }
 
 func differingKeys(a, b *ast.Term) (keys []string) {

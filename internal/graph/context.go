@@ -3,6 +3,9 @@ package graph
 import (
 	"slices"
 
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
 
@@ -18,14 +21,19 @@ type Group struct {
 	AzureJSON *Object
 }
 
-// Context is what surrounds an object in one of its clusters.
+// Context is what surrounds an object in one of its clusters: the cluster's other objects, and those that the
+// object names or that name it.
 type Context struct {
-	// Cluster is nil where the object belongs to none, or that has not been seen.
-	Cluster *Object
-	// Related holds the cluster's other objects, and those that the object names or that name it, by key.
-	Related []*Object
+	// ClusterName is empty where the object belongs to no cluster. Cluster is nil then, and until it is seen.
+	ClusterName string
+	Cluster     *Object
 	// Groups holds the groups that the object is part of. A Cluster is part of all of its groups.
 	Groups []Group
+
+	object  *Object
+	members *members
+	// others holds what surrounds the object and is no member, by key.
+	others []*Object
 }
 
 // Contexts returns the surroundings of an object: one for each cluster that uses it, up to about limit,
@@ -42,115 +50,48 @@ func (g *Graph) Contexts(o *Object, limit int) []Context {
 	return contexts
 }
 
-// Clusters returns the keys of the clusters that use an object, up to about limit. The Clusters need not exist.
-func (g *Graph) Clusters(o *Object, limit int) []Key {
-	var keys []Key
-	for _, name := range g.clusterNames(o, limit, 0) {
-		keys = append(keys, Key{schema.Cluster, o.Namespace, name})
+// ContextIn returns the surroundings of an object as a cluster of its namespace sees them, however many others
+// share the object. It reports false where only others use it.
+func (g *Graph) ContextIn(o *Object, clusterName string) (Context, bool) {
+	if o.clusterName == "" && clusterName != "" && len(g.membersOf(Key{schema.Cluster, o.Namespace, clusterName}).referrers[o.Key]) > 0 {
+		return g.context(o, clusterName), true
 	}
-	return keys
-}
-
-func (g *Graph) clusterNames(o *Object, limit, depth int) []string {
-	if o.clusterName != "" {
-		return []string{o.clusterName}
+	switch names := g.clusterNames(o, referrerLimit, 0); {
+	case len(names) == 0:
+		return g.context(o, ""), true
+	case o.clusterName != "" || slices.Equal(names, []string{clusterName}):
+		return g.context(o, names[0]), true
 	}
-	const longestChain = 3 // template, control plane, Cluster; a longer one is a loop
-	if shared(o.Kind) || depth == longestChain {
-		return nil
-	}
-	var names []string
-	for _, referrer := range g.Referrers(o.Key, limit) {
-		names = append(names, g.clusterNames(referrer, limit, depth+1)...)
-	}
-	if len(names) == 0 && o.clusterLabel != "" {
-		return []string{o.clusterLabel}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return Context{}, false
 }
 
 func (g *Graph) context(o *Object, clusterName string) Context {
-	var c Context
-	var related []*Object
+	c := Context{ClusterName: clusterName, object: o, members: &members{}}
+	var others []*Object
 	referrers := g.Referrers(o.Key, referrerLimit)
 	switch {
 	case clusterName != "":
 		key := Key{schema.Cluster, o.Namespace, clusterName}
-		c.Cluster, related = g.Get(key), slices.Clone(g.membersOf(key))
-		if !slices.Contains(related, o) {
-			related = sortObjects(g.follow(append(related, o)))
+		if c.Cluster, c.members = g.Get(key), g.membersOf(key); !c.members.has(o.Key) {
+			others = g.follow([]*Object{o})
 		}
 		referrers = slices.DeleteFunc(referrers, func(r *Object) bool { return !shared(r.Kind) })
 	case shared(o.Kind):
 		for _, referrer := range referrers {
-			related = g.appendFound(related, g.Clusters(referrer, 1))
+			others = g.appendFound(others, g.Clusters(referrer, 1))
 		}
-		related = sortObjects(related)
 	default:
-		related = sortObjects(g.follow(append(slices.DeleteFunc(slices.Clone(referrers), isFromTemplate), o)))
+		others = g.follow(append(slices.DeleteFunc(slices.Clone(referrers), isFromTemplate), o))
 	}
-	others := append(g.appendFound(referrers, o.Refs), g.azureJSONReaders(o)...)
+	others = g.appendFound(slices.Concat(others, referrers, g.azureJSONReaders(o)), o.Refs)
 	for _, name := range o.embedded {
 		others = append(others, g.lookup(keyOf(embeds, o.Namespace, name), referrerLimit)...)
 	}
-	for _, other := range others {
-		if i, found := slices.BinarySearchFunc(related, other.Key, byKey); !found {
-			related = slices.Insert(related, i, other)
-		}
-	}
+	c.others = sortObjects(slices.DeleteFunc(others, func(r *Object) bool { return r.Key == o.Key || c.members.has(r.Key) }))
 	if !shared(o.Kind) {
-		c.Groups = g.groups(o, related)
+		c.Groups = g.groups(c)
 	}
-	c.Related = slices.DeleteFunc(related, func(r *Object) bool { return r.Key == o.Key })
 	return c
-}
-
-func isFromTemplate(o *Object) bool { return o.FromTemplate }
-
-// members is the objects of a cluster, as they were after so many changes to the graph and its parents.
-type members struct {
-	cluster Key
-	changes uint64
-	objects []*Object
-}
-
-// membersOf returns the objects of a cluster, by key. Each of them asks for it in turn, so the answer is kept.
-func (g *Graph) membersOf(cluster Key) []*Object {
-	var changes uint64
-	for layer := g; layer != nil; layer = layer.parent {
-		changes += layer.changes.Load()
-	}
-	for i := range g.members {
-		if known := g.members[i].Load(); known != nil && known.cluster == cluster && known.changes == changes {
-			return known.objects
-		}
-	}
-	objects := sortObjects(g.follow(slices.DeleteFunc(g.lookup(keyOf(memberOf, cluster.Namespace, cluster.Name), NoLimit), isFromTemplate)))
-	g.members[g.next.Add(1)%uint32(len(g.members))].Store(&members{cluster, changes, objects})
-	return objects
-}
-
-// follow adds all that the objects lead to, short of Secrets and of what a shared object names.
-func (g *Graph) follow(objects []*Object) []*Object {
-	seen := make(map[Key]struct{}, 2*len(objects))
-	for _, o := range objects {
-		seen[o.Key] = struct{}{}
-	}
-	for i := 0; i < len(objects); i++ {
-		if shared(objects[i].Kind) {
-			continue
-		}
-		for _, key := range objects[i].Refs {
-			if _, found := seen[key]; !found && key.Kind != schema.Secret {
-				seen[key] = struct{}{}
-				if target := g.Get(key); target != nil {
-					objects = append(objects, target)
-				}
-			}
-		}
-	}
-	return objects
 }
 
 func (g *Graph) appendFound(objects []*Object, keys []Key) []*Object {
@@ -162,9 +103,13 @@ func (g *Graph) appendFound(objects []*Object, keys []Key) []*Object {
 	return objects
 }
 
-func (g *Graph) groups(o *Object, candidates []*Object) []Group {
+func (g *Graph) groups(c Context) []Group {
+	o, candidates := c.object, c.members.referrers[c.object.Key]
+	if o.Kind == schema.Cluster {
+		candidates = c.members.objects
+	}
 	var groups []Group
-	for _, owner := range candidates {
+	for _, owner := range sortObjects(slices.Concat(candidates, c.others, []*Object{o})) {
 		if owner.infrastructure == nil {
 			continue
 		}
@@ -178,14 +123,105 @@ func (g *Graph) groups(o *Object, candidates []*Object) []Group {
 		} else if owner.bootstrap != nil {
 			group.Bootstrap = g.Get(*owner.bootstrap)
 		}
-		group.AzureJSON = g.azureJSONSource(group, candidates)
+		group.AzureJSON = g.azureJSONSource(group, c)
 		groups = append(groups, group)
 	}
 	return groups
 }
 
-// Foreign reports whether an object shows, by itself or by its surroundings, that it is another provider's.
-func (c Context) Foreign(o *Object) bool {
+// holds reports whether the key is the object's own, or that of one around it.
+func (c Context) holds(key Key) bool {
+	_, found := slices.BinarySearchFunc(c.others, key, byKey)
+	return found || key == c.object.Key || c.members.has(key)
+}
+
+// Related returns the objects around the object, by key.
+func (c Context) Related() []*Object { return c.merge(c.members.objects, c.others) }
+
+// merge returns some members and some others in one list by key, without the object itself.
+func (c Context) merge(members, others []*Object) []*Object {
+	all := append(make([]*Object, 0, len(members)+len(others)), members...)
+	if i, found := slices.BinarySearchFunc(all, c.object.Key, byKey); found {
+		all = slices.Delete(all, i, i+1)
+	}
+	for _, other := range others {
+		i, _ := slices.BinarySearchFunc(all, other.Key, byKey)
+		all = slices.Insert(all, i, other)
+	}
+	return all
+}
+
+// ofKind returns the related objects of one kind. Where those are just the cluster's, it returns them as that too.
+func (c Context) ofKind(kind *schema.Kind) ([]*Object, *sameKind) {
+	var members, others []*Object
+	for _, other := range c.others {
+		if other.Kind == kind {
+			others = append(others, other)
+		}
+	}
+	if same := c.members.byKind[kind]; same != nil {
+		if members = same.objects; len(others) == 0 && kind != c.object.Kind {
+			return members, same
+		}
+	}
+	return c.merge(members, others), nil
+}
+
+// eachKind calls visit once with each kind that a related object may have.
+func (c Context) eachKind(visit func(*schema.Kind)) {
+	var seen schema.KindSet
+	for kind := range c.members.byKind {
+		seen = seen.With(kind)
+		visit(kind)
+	}
+	for _, other := range c.others {
+		if !seen.Has(other.Kind) {
+			seen = seen.With(other.Kind)
+			visit(other.Kind)
+		}
+	}
+}
+
+// Term returns input.cluster, with the wanted kinds.
+func (c Context) Term(wanted schema.KindSet) *ast.Term {
+	items := make([][2]*ast.Term, 0, 16)
+	c.eachKind(func(kind *schema.Kind) {
+		if !wanted.Has(kind) {
+			return
+		}
+		if objects, same := c.ofKind(kind); same != nil {
+			items = append(items, ast.Item(regovalue.Text(kind.ID), same.term()))
+		} else if len(objects) > 0 {
+			items = append(items, ast.Item(regovalue.Text(kind.ID), arrayOf(objects)))
+		}
+	})
+	if len(items) == 0 {
+		return ast.InternedEmptyObject
+	}
+	return ast.ObjectTerm(items...)
+}
+
+// ChangedKinds returns the kinds of which two contexts of one object hold other objects, or other versions of them.
+func (c Context) ChangedKinds(other Context) (changed schema.KindSet) {
+	compare := func(kind *schema.Kind) {
+		ours, _ := c.ofKind(kind)
+		if theirs, _ := other.ofKind(kind); !slices.Equal(ours, theirs) {
+			changed = changed.With(kind)
+		}
+	}
+	c.eachKind(compare)
+	other.eachKind(compare)
+	return changed
+}
+
+// Partial reports whether the object or one around it holds an unknown value.
+func (c Context) Partial() bool {
+	return c.object.Partial() || c.members.partial || slices.ContainsFunc(c.others, (*Object).Partial)
+}
+
+// Foreign reports whether the object shows, by itself or by its surroundings, that it is another provider's.
+func (c Context) Foreign() bool {
+	o := c.object
 	if o.provider != providerUnknown {
 		return o.provider == providerOther
 	}
@@ -193,52 +229,14 @@ func (c Context) Foreign(o *Object) bool {
 	for _, group := range c.Groups {
 		strongest = max(strongest, group.Owner.provider)
 	}
-	for _, related := range c.Related {
-		if related == c.Cluster || related.Kind == schema.ClusterClass || slices.Contains(related.Refs, o.Key) {
+	if c.Cluster != nil {
+		strongest = max(strongest, c.Cluster.provider)
+	}
+	classes, _ := c.ofKind(schema.ClusterClass)
+	for _, related := range slices.Concat(classes, c.members.referrers[o.Key], c.others) {
+		if related.Kind == schema.ClusterClass || slices.Contains(related.Refs, o.Key) {
 			strongest = max(strongest, related.provider)
 		}
 	}
 	return strongest == providerOther
-}
-
-// ClassTemplate reports whether ClusterClasses use the object, and nothing else does.
-func (g *Graph) ClassTemplate(o *Object) bool {
-	if !o.Kind.Template() {
-		return false
-	}
-	referrers := g.Referrers(o.Key, referrerLimit)
-	return len(referrers) > 0 && !slices.ContainsFunc(referrers, func(r *Object) bool { return r.Kind != schema.ClusterClass })
-}
-
-// Affected returns the other objects whose findings may change with this one: those of its clusters,
-// and those that name it, directly or through a class, or that it selects. Each fan-out stops at about limit.
-func (g *Graph) Affected(o *Object, limit int) []*Object {
-	var affected []*Object
-	switch {
-	case o.Kind == schema.Namespace:
-		for _, cluster := range g.lookup(allOf(schema.Cluster, o.Name), limit) {
-			affected = append(append(affected, cluster), g.Affected(cluster, limit)...)
-		}
-	case o.Kind == schema.ConfigMap:
-		for _, set := range g.Referrers(o.Key, limit) {
-			affected = append(affected, g.Affected(set, limit)...)
-		}
-	case o.addon != nil:
-		for _, cluster := range g.selectedBy(o, limit) {
-			affected = append(append(affected, cluster), g.Affected(cluster, limit)...)
-		}
-	case shared(o.Kind):
-		affected = g.Referrers(o.Key, limit)
-	default:
-		for _, c := range g.Contexts(o, limit) {
-			for _, related := range c.Related {
-				if !shared(related.Kind) {
-					affected = append(affected, related)
-				} else if related.Kind == schema.ClusterClass && slices.Contains(related.Refs, o.Key) {
-					affected = append(affected, g.Referrers(related.Key, limit)...)
-				}
-			}
-		}
-	}
-	return slices.DeleteFunc(sortObjects(affected), func(a *Object) bool { return a.Key == o.Key || !a.Kind.Judged() || a.FromTemplate })
 }

@@ -63,7 +63,7 @@ func TestASharedTemplateHasAContextForEachCluster(t *testing.T) {
 		t.Fatalf("%d contexts", len(contexts))
 	}
 	for i, c := range contexts {
-		if got := names(c.Related); got != want[i] || len(c.Groups) != 1 || c.Groups[0].Owner.Name != c.Cluster.Name {
+		if got := names(c.Related()); got != want[i] || len(c.Groups) != 1 || c.Groups[0].Owner.Name != c.Cluster.Name {
 			t.Errorf("context %d: %s with groups %v, want %s", i, got, c.Groups, want[i])
 		}
 	}
@@ -71,7 +71,7 @@ func TestASharedTemplateHasAContextForEachCluster(t *testing.T) {
 
 func TestAnIdentitySeesItsUsersAndNoSecretValue(t *testing.T) {
 	g := twoClusters(t)
-	related := g.Contexts(get(g, "AzureClusterIdentity", "id"), NoLimit)[0].Related
+	related := g.Contexts(get(g, "AzureClusterIdentity", "id"), NoLimit)[0].Related()
 	if got, want := names(related), "AzureCluster/a Cluster/a Secret/key"; got != want {
 		t.Fatalf("%s, want %s", got, want)
 	}
@@ -105,7 +105,7 @@ func TestOtherProvidersAreForeign(t *testing.T) {
 	)
 	for graph, want := range map[*Graph]bool{g: true, twoClusters(t): false} {
 		for _, o := range graph.Objects() {
-			if graph.Contexts(o, NoLimit)[0].Foreign(o) != want {
+			if graph.Contexts(o, NoLimit)[0].Foreign() != want {
 				t.Errorf("%s: foreign is not %v", o.Key, want)
 			}
 		}
@@ -120,7 +120,7 @@ func TestReferencesInALoopEnd(t *testing.T) {
 		return object(t, "KubeadmControlPlane", name, `spec: {machineTemplate: {spec: {infrastructureRef: {kind: KubeadmControlPlane, name: `+next+`}}}}`)
 	}
 	g := New().Overlay(loop("a", "b"), loop("b", "a"))
-	if got := names(g.Affected(get(g, "KubeadmControlPlane", "a"), NoLimit)); got != "KubeadmControlPlane/b" {
+	if got := names(g.Affected(get(g, "KubeadmControlPlane", "a"))); got != "KubeadmControlPlane/b" {
 		t.Errorf("affected: %s", got)
 	}
 }
@@ -163,7 +163,7 @@ func TestAddonIndexAgreesWithSelectors(t *testing.T) {
 		g.Put(cluster)
 		var want, got []string
 		for _, o := range g.Objects() {
-			if selects := o.addon != nil && o.selects(cluster) == addon.Matches; selects != slices.Contains(g.Affected(o, NoLimit), cluster) {
+			if selects := o.addon != nil && o.selects(cluster) == addon.Matches; selects != slices.Contains(g.Affected(o), cluster) {
 				t.Fatalf("%s: selects is %v, and Affected disagrees", o.Key, selects)
 			} else if selects {
 				want = append(want, o.Name)

@@ -235,6 +235,9 @@ func (o *Object) Get(path ...any) (any, bool) {
 // Labels returns the labels of a Cluster or a Namespace.
 func (o *Object) Labels() map[string]string { return o.labels }
 
+// IsAddon reports whether the object is one that installs things in the clusters that it selects.
+func (o *Object) IsAddon() bool { return o.addon != nil }
+
 // Equal reports whether rules could tell the two objects apart.
 func (o *Object) Equal(other *Object) bool {
 	if o == nil || other == nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -21,7 +22,7 @@ import (
 const (
 	freshTimeout = 4 * time.Second
 	freshObjects = 64
-	freshAddons  = 2000 // of one kind, as metadata
+	freshListed  = 2000 // of one kind, as metadata
 	freshFanOut  = 8    // clusters that share the object
 )
 
@@ -46,7 +47,7 @@ func (c *Cache) Lacks(o *graph.Object) bool { return len(c.missing(c.graph, o)) 
 func (c *Cache) Prerequisites(ctx context.Context, o *graph.Object) (*graph.Graph, error) {
 	ctx, cancel := context.WithTimeout(ctx, freshTimeout)
 	defer cancel()
-	f := c.newFresh()
+	f := c.newFresh(c.graph)
 	return f.graph, f.readAll(ctx, func(g *graph.Graph) []graph.Key { return c.missing(g, o) })
 }
 
@@ -63,13 +64,13 @@ func (c *Cache) missing(g *graph.Graph, o *graph.Object) []graph.Key {
 	return slices.DeleteFunc(keys, func(key graph.Key) bool { return g.Get(key) != nil || c.readable(key.Kind) == nil })
 }
 
-// Fresh returns the cached graph with all that surrounds the objects read again: the add-ons that could
+// Fresh returns g, the cached graph or an overlay of it, with all that surrounds the objects read again: the add-ons that could
 // select their clusters, the objects related to them, and the missing ones that those name.
 // The first object is the one under review, which need not be stored.
-func (c *Cache) Fresh(ctx context.Context, objects ...*graph.Object) (*graph.Graph, error) {
+func (c *Cache) Fresh(ctx context.Context, g *graph.Graph, objects ...*graph.Object) (*graph.Graph, error) {
 	ctx, cancel := context.WithTimeout(ctx, freshTimeout)
 	defer cancel()
-	f, reviewed := c.newFresh(), objects[0]
+	f, reviewed := c.newFresh(g), objects[0]
 	f.asked[reviewed.Key] = true
 	stale, err := f.staleAddons(ctx, reviewed.Namespace)
 	if err != nil {
@@ -87,7 +88,7 @@ func surroundings(g *graph.Graph, objects []*graph.Object) []graph.Key {
 	for _, o := range objects {
 		near = slices.Concat(near, []graph.Key{o.Key}, o.Refs, g.Clusters(o, freshFanOut))
 		for _, c := range g.Contexts(o, freshFanOut) {
-			for _, related := range c.Related {
+			for _, related := range c.Related() {
 				far = append(far, related.Key)
 				far = append(far, slices.DeleteFunc(slices.Clone(related.Refs), func(key graph.Key) bool { return key.Kind == schema.Secret })...)
 			}
@@ -124,10 +125,12 @@ type fresh struct {
 	cache *Cache
 	graph *graph.Graph
 	asked map[graph.Key]bool
+	// changed is set once a read has brought news.
+	changed atomic.Bool
 }
 
-func (c *Cache) newFresh() *fresh {
-	return &fresh{cache: c, graph: c.graph.Overlay(), asked: map[graph.Key]bool{}}
+func (c *Cache) newFresh(g *graph.Graph) *fresh {
+	return &fresh{cache: c, graph: g.Overlay(), asked: map[graph.Key]bool{}}
 }
 
 // readAll reads the wanted keys, and asks again, since what it has read may name more.
@@ -145,6 +148,9 @@ func (f *fresh) readAll(ctx context.Context, wanted func(*graph.Graph) []graph.K
 			group.Go(func() error {
 				o, err := f.cache.client.get(ctx, w.resource, key)
 				if err == nil {
+					if !o.Equal(f.graph.Get(key)) {
+						f.changed.Store(true)
+					}
 					set(f.graph, key, o)
 				}
 				return err
@@ -156,20 +162,39 @@ func (f *fresh) readAll(ctx context.Context, wanted func(*graph.Graph) []graph.K
 	}
 }
 
-// staleAddons returns the add-ons for a namespace that were made, changed or deleted since the cache saw them.
+// listing is the objects of a kind in a namespace, or in all of them.
+type listing struct {
+	kind      *schema.Kind
+	namespace string
+}
+
+// staleAddons returns the stale add-ons that could select a Cluster of the namespace.
 func (f *fresh) staleAddons(ctx context.Context, namespace string) ([]graph.Key, error) {
+	var lists []listing
+	for _, kind := range addonKinds() {
+		if lists = append(lists, listing{kind, namespace}); selectsEverywhere(kind) {
+			lists[len(lists)-1].namespace = ""
+		}
+	}
+	stale, err := f.stale(ctx, lists)
+	if err == nil && len(stale) > freshObjects/2 {
+		err = fmt.Errorf("the cache is behind on %d add-ons", len(stale))
+	}
+	return stale, err
+}
+
+// stale returns the objects of the lists that were made, changed or deleted since the cache saw them.
+func (f *fresh) stale(ctx context.Context, lists []listing) ([]graph.Key, error) {
 	var mu sync.Mutex
 	var stale []graph.Key
 	group, ctx := errgroup.WithContext(ctx)
-	for _, kind := range addonKinds() {
-		w, scope := f.cache.readable(kind), namespace
+	for _, list := range lists {
+		w := f.cache.readable(list.kind)
 		if w == nil {
 			continue
-		} else if selectsEverywhere(kind) {
-			scope = ""
 		}
 		group.Go(func() error {
-			keys, err := w.stale(ctx, scope)
+			keys, err := w.stale(ctx, list.namespace)
 			mu.Lock()
 			defer mu.Unlock()
 			stale = append(stale, keys...)
@@ -177,15 +202,12 @@ func (f *fresh) staleAddons(ctx context.Context, namespace string) ([]graph.Key,
 		})
 	}
 	err := group.Wait()
-	if err == nil && len(stale) > freshObjects/2 {
-		err = fmt.Errorf("the cache is behind on %d add-ons", len(stale))
-	}
 	return stale, err
 }
 
 // stale compares a list of metadata with what the cache holds.
 func (w *watcher) stale(ctx context.Context, namespace string) ([]graph.Key, error) {
-	list, err := w.cache.client.metadata.Resource(w.name()).Namespace(namespace).List(ctx, metav1.ListOptions{Limit: freshAddons})
+	list, err := w.cache.client.metadata.Resource(w.name()).Namespace(namespace).List(ctx, metav1.ListOptions{Limit: freshListed})
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {
@@ -195,7 +217,8 @@ func (w *watcher) stale(ctx context.Context, namespace string) ([]graph.Key, err
 	cached := w.versions.in(namespace)
 	for i := range list.Items {
 		key := w.key(&list.Items[i])
-		if cached[key] != list.Items[i].ResourceVersion {
+		uncached := w.kind == schema.MachineSet && metav1.GetControllerOfNoCopy(&list.Items[i]) != nil
+		if cached[key] != list.Items[i].ResourceVersion && !uncached {
 			keys = append(keys, key)
 		}
 		delete(cached, key)

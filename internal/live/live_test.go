@@ -155,13 +155,13 @@ func testFresh(t *testing.T, c *cluster.Cluster, ns *cluster.Namespace) {
 	apply(ns, azureCluster, fmt.Sprintf(chart, "added"), `{apiVersion: v1, kind: ConfigMap, metadata: {name: named}, data: {a: "kind: Second"}}`)
 	ns.MustKubectl("delete", "helmchartproxy/removed")
 	shop := cache.Graph().Get(key(ns, "Cluster", "shop"))
-	fresh, err := cache.Fresh(t.Context(), shop)
+	fresh, err := cache.Fresh(t.Context(), cache.Graph(), shop)
 	must(t, err)
 	must(t, shows(fresh, ns, "added", "Second", "eastus", "!removed", "!Secret/"))
 	must(t, shows(cache.Graph(), ns, "!added", "First", "!eastus", "removed"))
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := cache.Fresh(ended, shop); !errors.Is(err, context.Canceled) {
+	if _, err := cache.Fresh(ended, cache.Graph(), shop); !errors.Is(err, context.Canceled) {
 		t.Errorf("a read that could not be made returned %v", err)
 	}
 
@@ -213,7 +213,7 @@ func testForbidden(t *testing.T, c *cluster.Cluster, ns *cluster.Namespace) {
 	must(t, err)
 	cache, _ := watch(t, kubeconfig, false, nil)
 	await(t, cache, ns, "Cluster/shop", "!ClusterResourceSet/")
-	_, err = cache.Fresh(t.Context(), cache.Graph().Get(key(ns, "Cluster", "shop")))
+	_, err = cache.Fresh(t.Context(), cache.Graph(), cache.Graph().Get(key(ns, "Cluster", "shop")))
 	must(t, err)
 
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)

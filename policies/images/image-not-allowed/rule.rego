@@ -28,7 +28,6 @@ import data.lib
 findings contains {
 	"path": array.concat(lib.vm.path, ["image"]),
 	"key": image.key,
-	"basis": image.basis,
 	"message": sprintf("%s is not an approved image.", [image.name]),
 	"fix": sprintf("set `image` to one that matches %s", [concat(" or ", input.params.allowed)]),
 } if {
@@ -36,19 +35,19 @@ findings contains {
 	some image in refused
 }
 
-refused contains {"key": lower(id), "name": id, "basis": "certain"} if {
+refused contains {"key": lower(id), "name": id} if {
 	id := lib.image_id(lib.image.value)
 	not contains(id, "${")
 	not allowed(id, patterns)
 }
 
 # The default image keeps one key for all its versions, so that an old fault does not block an upgrade.
-refused contains {"key": "default", "name": "the default image that CAPZ picks", "basis": "certain"} if {
+refused contains {"key": "default", "name": "the default image that CAPZ picks"} if {
 	lib.default_image
 	not some_default_allowed
 }
 
-refused contains {"key": lower(id), "name": sprintf("the default image %s", [id]), "basis": lib.settled_basis} if {
+refused contains {"key": lower(id), "name": sprintf("the default image %s", [id])} if {
 	lib.default_image
 	some_default_allowed
 	some version in lib.group_versions

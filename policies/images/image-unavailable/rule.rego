@@ -28,6 +28,7 @@ import data.lib
 findings contains {
 	"path": array.concat(lib.vm.path, ["image"]),
 	"key": lib.location,
+	"cause": {"kind": "AzureCluster", "path": ["spec", "location"]},
 	"basis": fault.basis,
 	"message": sprintf("the reference image %s is %s replicated to %s, so %s.", [name, fault.when, lib.location, fault.effect]),
 	"fix": sprintf(

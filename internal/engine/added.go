@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/policy"
+)
+
+// state runs the chosen rules on an object, as it is before or after a change.
+type state func(filter) []Finding
+
+func (ev *evaluation) state(g *graph.Graph, o *graph.Object) state {
+	return func(choose filter) []Finding { return ev.findings(g, o, choose) }
+}
+
+// added returns the findings of the later state that the earlier one lacks. Only the rules that found something,
+// or whose failure would deny, run on the earlier one.
+func (ev *evaluation) added(g *graph.Graph, choose filter, later, earlier state) []Finding {
+	findings, failures := ev.apart(later, choose)
+	again := map[string]bool{}
+	for _, f := range findings {
+		again[f.Rule] = true
+	}
+	for _, failure := range failures {
+		again[failure.Rule] = again[failure.Rule] || failure.Deny && ev.verdict(g, failure.Rule, failure.Object).strict
+	}
+	if len(again) == 0 {
+		return nil
+	}
+	old, oldFailures := ev.apart(earlier, among(again))
+
+	// A rule that fails as it did before has met a stored value, which is not this request's doing.
+	stored := map[string]bool{}
+	for i, failure := range failures {
+		if ev.ctx.Err() == nil && slices.ContainsFunc(oldFailures, failure.repeats) {
+			failures[i].Deny, stored[failure.Rule] = false, !failure.late()
+		}
+	}
+	// One that ran out of time on the earlier state alone leaves open what is new.
+	late := slices.DeleteFunc(oldFailures, func(e RuleError) bool { return !e.late() || slices.ContainsFunc(failures, e.repeats) })
+	ev.errors = slices.Concat(ev.errors, failures, late)
+
+	known := map[identity]bool{}
+	for _, f := range old {
+		known[f.identity()] = !f.neverOld
+	}
+	findings = slices.DeleteFunc(findings, func(f Finding) bool {
+		return known[f.identity()] || slices.ContainsFunc(late, func(e RuleError) bool { return e.Rule == f.Rule })
+	})
+	if len(stored) > 0 && !ev.lenient { // the stored value must not hide what else the request does
+		ev.lenient = true
+		findings = append(findings, ev.added(g, among(stored), later, earlier)...)
+		ev.lenient = false
+	}
+	return findings
+}
+
+// apart runs a state, and hands back its failures in place of recording them.
+func (ev *evaluation) apart(s state, choose filter) ([]Finding, []RuleError) {
+	recorded := len(ev.errors)
+	findings := s(choose)
+	failures := slices.Clone(ev.errors[recorded:])
+	ev.errors = ev.errors[:recorded]
+	return findings, failures
+}
+
+func among(ids map[string]bool) filter { return func(rule *policy.Rule) bool { return ids[rule.ID] } }
