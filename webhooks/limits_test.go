@@ -106,8 +106,9 @@ func TestOverloadIsShedAndExemptRequestsPass(t *testing.T) {
 	s := newServer("")
 	s.readFrom()
 	s.limiters.reads = newLimiter(0, 0, 0)
-	s.judge(t, create(capiCluster, needsAddon)).want("TooManyRequests") // a flood must not get a fault in unconfirmed
-	s.judge(t, create(capiCluster, `metadata: {labels: {needs: absent}}`)).want("warned", "[no-addon]")
+	s.judge(t, create(capiCluster, needsAddon)).want("TooManyRequests")                            // a flood must not get a fault in unconfirmed
+	s.judge(t, create(capiCluster, `metadata: {labels: {needs: absent}}`)).want("TooManyRequests") // nor past a strict rule, on what it names
+	s.judge(t, create(capiCluster, `metadata: {labels: {needs: absent}}`, `spec: {infrastructureRef: null}`)).want("warned", "[no-addon]")
 }
 
 func TestOrdinaryBurstIsNotShed(t *testing.T) {

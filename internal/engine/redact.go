@@ -17,7 +17,7 @@ func (ev *evaluation) redacted(rule *policy.Rule, t target, findings []Finding, 
 		if q := ev.request; q != nil && q.Old != nil {
 			seen = append(seen, q.Old.Unmasked())
 		}
-		for _, o := range t.context.Related {
+		for _, o := range t.context.Related() {
 			seen = append(seen, o.Unmasked())
 		}
 	}

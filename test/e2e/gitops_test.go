@@ -3,10 +3,12 @@ package e2e
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capz-guard/capz-guard/test/cluster"
@@ -66,4 +68,40 @@ func TestLargestObjectIsStillJudged(t *testing.T) {
 	must(t, mgmt.Client.Create(t.Context(), old))
 	update := sized(objects{old}, 2900<<10).patch("AzureMachinePool", `spec: {template: {image: {id: ubuntu}}}`)[0]
 	must(t, expect("deny", "image-ref-malformed", nil, mgmt.Client.Update(t.Context(), update, client.DryRunAll)))
+}
+
+// standardAddOns is the example cluster with a label that only its add-ons, in the same batch, give a meaning.
+func standardAddOns(t *testing.T) objects {
+	return correct(t).patch("Cluster", `metadata: {labels: {cni: null, cloud-provider: null, addons: standard}}`).
+		patch("HelmChartProxy", `spec: {clusterSelector: {matchLabels: {cni: null, cloud-provider: null, addons: standard}}}`)
+}
+
+func TestAClusterGetsInWithTheAddOnsOfItsBatch(t *testing.T) {
+	t.Parallel()
+	send := func(t *testing.T, ns *cluster.Namespace, batch objects, options ...client.PatchOption) {
+		for _, o := range batch {
+			o = o.DeepCopy()
+			o.SetNamespace(ns.Name)
+			must(t, mgmt.Client.Patch(t.Context(), o, client.RawPatch(types.ApplyPatchType, value(o.MarshalJSON())), options...))
+		}
+	}
+	t.Run("flux", func(t *testing.T) {
+		ns, flux := mgmt.Namespace(t), client.FieldOwner("kustomize-controller")
+		send(t, ns, standardAddOns(t), flux, client.DryRunAll)
+		send(t, ns, standardAddOns(t), flux)
+	})
+	t.Run("helm", func(t *testing.T) { // it sorts kinds that it does not know by name
+		ns, batch := mgmt.Namespace(t), standardAddOns(t)
+		slices.SortStableFunc(batch, func(a, b *cluster.Object) int { return strings.Compare(a.GetKind(), b.GetKind()) })
+		for _, o := range batch {
+			_, err := ns.Create(o, client.FieldOwner("helm"))
+			must(t, err)
+		}
+	})
+	t.Run("kubectl", func(t *testing.T) {
+		result := mgmt.Namespace(t).Apply(standardAddOns(t).String(), "--dry-run=server")
+		if wantDenied(t, result, "cni-missing"); !strings.Contains(result.Stderr, "apply a second time") {
+			t.Errorf("no hint in %s", result.Stderr)
+		}
+	})
 }

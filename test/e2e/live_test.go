@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -91,4 +92,22 @@ func TestCheckLiveKeepsWhatWasFilled(t *testing.T) {
 	if found := checkLive(t, ns, readOnlyKubeconfig(t, ns), blank); len(found) > 0 {
 		t.Errorf("the same manifest again: %v", found)
 	}
+}
+
+func TestCheckLiveHoldsAnObjectAgainstTheInstalledCRD(t *testing.T) {
+	t.Parallel()
+	ns := mgmt.Namespace(t)
+	newer := correct(t).only("AzureCluster").patch("AzureCluster", `spec: {quantumRouting: true}`)
+	if offline := mgmt.Run(newer.String(), value(mgmt.Binary()), "check", "-"); offline.Err != nil || !strings.Contains(offline.Stdout, "schema-invalid") {
+		t.Errorf("a field that may be newer must only warn: %s", offline.Stdout)
+	}
+	kubeconfig := readOnlyKubeconfig(t, ns)
+	ns.MustKubectl("create", "clusterrole", ns.Name, "--verb=get,list", "--resource=customresourcedefinitions")
+	ns.MustKubectl("create", "clusterrolebinding", ns.Name, "--clusterrole="+ns.Name, "--serviceaccount="+ns.Name+":reader")
+	cluster.Eventually(t, "the role to count", func() error {
+		if found := checkLive(t, ns, kubeconfig, newer); !slices.Contains(found, "deny schema-invalid AzureCluster") {
+			return fmt.Errorf("found %v", found)
+		}
+		return nil
+	})
 }

@@ -149,6 +149,24 @@ func TestAddOnAppliedJustBeforeItsClusterCounts(t *testing.T) {
 	must(t, expect("", "cni-missing", warnings, err))
 }
 
+// With the cache held back, each of the two objects would pass for want of the other.
+func TestASampleAndItsUserSentTogetherMeetAStrictRule(t *testing.T) {
+	first, second := mgmt.Namespace(t), mgmt.Namespace(t)
+	var hold sync.RWMutex
+	replaceGuard(t, `{names: ["*"], rules: {image-not-allowed: {params: {allowed: ["*/golden/*"]}}}}`, "--kubeconfig", laggingKubeconfig(t, &hold))
+	hold.Lock()
+	defer hold.Unlock()
+
+	pair := correct(t).workerImage("replace-me").only("MachineDeployment", "AzureMachineTemplate/shop-workers")
+	for _, ns := range []*cluster.Namespace{first, second} {
+		_, err := ns.Create(pair[0])
+		must(t, err)
+		warnings, err := ns.Create(pair[1])
+		must(t, expect("deny", "image-not-allowed", warnings, err))
+		slices.Reverse(pair)
+	}
+}
+
 func checkLateCRD(t *testing.T, c *cluster.Cluster) {
 	ns := c.Namespace(t)
 	shop := decode(t, machinePoolTemplate(t, ns)).only("Cluster").patch("Cluster", `metadata: {labels: {tier: shop}}`)[0]

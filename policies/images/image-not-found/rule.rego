@@ -21,6 +21,7 @@ import data.lib
 findings contains {
 	"path": array.concat(lib.vm.path, ["image"]),
 	"key": image.id,
+	"cause": {"kind": "AzureCluster", "path": ["spec", "location"]},
 	"basis": basis(image),
 	"message": sprintf("%s, so no VM can be created.", [problem(image)]),
 	"fix": fix(image),
