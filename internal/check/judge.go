@@ -44,7 +44,7 @@ type Result struct {
 	Set *Set
 	// Findings are in the order of the entries.
 	Findings []Finding
-	// Errors are the rules that gave no answer.
+	// Errors are the rules that gave no answer, and the namespaces whose settings are not known.
 	Errors []report.Message
 }
 
@@ -68,10 +68,9 @@ func (s *Set) Judge(ctx context.Context, e *engine.Engine, o Options) (*Result, 
 			o.Progress(int(done.Add(1)), len(s.Entries))
 		}
 	})
-	if s.stored == nil {
-		s.noteFiles("left out findings in %s that every kustomize overlay mends", s.withdrawMended(ctx, e, o.stage(), results))
-	}
 	r.collect(results)
+	r.weighDoubts()
+	r.requireNamespaces(e.Settings())
 	return r, ctx.Err()
 }
 
@@ -105,8 +104,7 @@ func (r *Result) collect(results []engine.Result) {
 
 func (r *Result) addErrors(entry *Entry, errs []engine.RuleError) {
 	for _, err := range errs {
-		line, _ := entry.Document.Position(nil)
-		r.Errors = append(r.Errors, report.Message{File: entry.Document.File, Line: line, Message: err.Error()})
+		r.Errors = append(r.Errors, entry.Origin.Place(nil).Message(entry.Root.secrets().Text(err.Error())))
 	}
 }
 

@@ -1,10 +1,12 @@
-// Package check judges files. Load turns them into objects in a graph, and Judge runs the rules on those.
+// Package check judges files. Load renders them into objects in graphs, and Judge runs the rules on those.
 package check
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	goruntime "runtime"
 	"slices"
 	"strings"
@@ -12,8 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/manifest"
+	"github.com/capz-guard/capz-guard/internal/render"
 	"github.com/capz-guard/capz-guard/internal/report"
 	"github.com/capz-guard/capz-guard/internal/schema"
 	"github.com/capz-guard/capz-guard/internal/source"
@@ -23,6 +27,8 @@ import (
 type Input struct {
 	// Files are judged. The objects of With are seen, unless Files has them too, and not judged.
 	Files, With []source.File
+	// Values are given to each chart that no release names.
+	Values []source.File
 	// Namespace is given to objects that have none. It defaults to "default".
 	Namespace string
 	Variables manifest.Options
@@ -32,48 +38,79 @@ type Input struct {
 	live bool
 }
 
-// Entry is one copy of an object, in one file.
+// Root is what is applied in one go: an overlay, a release, or a file as it is.
+type Root struct {
+	*render.Root
+	// Entries are its objects of the kinds that capz-guard knows, those that are only seen too.
+	Entries []*Entry
+	// Graph holds those, and what they lack from the other roots. It is nil for a root without entries.
+	Graph *graph.Graph
+
+	// scope is the absolute path by which it is near to others.
+	scope string
+}
+
+// Entry is one copy of an object, in one root.
 type Entry struct {
-	// Document gives positions. Its Object is nil: Object below has taken it over.
+	Root *Root
+	// Origin knows the place of each field.
+	Origin *render.Object
+	// Document is where the object is first written. For a file that is applied as it is, its Object is nil:
+	// Object below has taken it over.
 	Document *manifest.Document
 	Object   *graph.Object
 	// Graph is what the object sees around it.
 	Graph *graph.Graph
 
-	path    string         // of the file, absolute
 	written map[string]any // the object without defaults, for LoadLive
 	old     *graph.Object  // what a cluster stores
 }
 
-// Set is the objects of a run.
+// Set is one state of the files: all that they would apply, and what could not be rendered. Loading it runs no rule.
 type Set struct {
-	// Entries are the objects of Input.Files whose kinds capz-guard knows, in order.
+	Roots []*Root
+	// Entries are the objects to judge, in the order of their roots.
 	Entries       []*Entry
 	Errors, Notes []report.Message
 
-	context []*Entry     // from Input.With
-	objects int          // in Input.Files, of any kind
+	context []*Entry     // seen, and not judged
+	objects int          // to judge, of any kind
 	stored  *graph.Graph // nil without a cluster
-
-	overlays func() []overlay
 }
 
-// Load reads the files on every core. What cannot be read is in the set's Errors.
+// Load renders the files. What cannot be read is in the set's Errors, and with all else that is left out in the Gaps of its roots.
 func Load(in Input) *Set {
-	s := &Set{overlays: func() []overlay { return readOverlays(slices.Concat(in.With, in.Files), in.Variables) }}
-	named := map[string]bool{}
-	for _, f := range in.Files {
-		named[f.Path] = true
+	s := &Set{}
+	var all []*Entry
+	rendered := render.Render(render.Input{Files: in.Files, With: in.With, Values: in.Values, Variables: in.Variables, Namespace: in.Namespace})
+	for i, from := range rendered {
+		root := &Root{Root: from, scope: from.Path}
+		if from.Name != "" {
+			root.scope = filepath.Join(from.Path, fmt.Sprintf("\x00%09d", i)) // No file has such a name.
+		}
+		s.admit(root)
+		s.Roots, s.Errors, all = append(s.Roots, root), append(s.Errors, root.Errors...), append(all, root.Entries...)
 	}
-	with := slices.DeleteFunc(slices.Clone(in.With), func(f source.File) bool { return named[f.Path] })
-	s.context, _ = s.read(with, in)
-	s.Entries, s.objects = s.read(in.Files, in)
+	parallel(len(all), func(i int) { all[i].read(in) })
 
 	judged := map[graph.Key]bool{}
-	for _, e := range s.Entries {
-		judged[e.Object.Key] = true
+	for _, e := range all {
+		if e.Origin.Judged {
+			s.Entries, judged[e.Object.Key] = append(s.Entries, e), judged[e.Object.Key] || !e.Root.Unapplied
+		}
 	}
-	s.context = slices.DeleteFunc(s.context, func(e *Entry) bool { return judged[e.Object.Key] })
+	// A judged copy replaces one that is only seen, unless that is applied together with something to judge.
+	for _, root := range s.Roots {
+		if !slices.ContainsFunc(root.Entries, func(e *Entry) bool { return e.Origin.Judged }) {
+			root.Entries = slices.DeleteFunc(root.Entries, func(e *Entry) bool { return judged[e.Object.Key] })
+		}
+		s.context = append(s.context, slices.DeleteFunc(slices.Clone(root.Entries), func(e *Entry) bool { return e.Origin.Judged })...)
+	}
+	s.Errors = distinct(s.Errors)
+	s.noteGaps()
+	if in.Variables.Lookup == nil && !in.Variables.Template {
+		s.noteFiles("variables in %s were read as plain text; use --env, --var or --template", templated(s.Entries))
+	}
 	if !slices.ContainsFunc(s.Entries, func(e *Entry) bool { return e.Object.Kind.ClusterAPI() }) {
 		s.Notes = append(s.Notes, report.Message{Message: "found no Cluster API object to check"})
 	}
@@ -81,46 +118,56 @@ func Load(in Input) *Set {
 	return s
 }
 
+// admit makes an entry of each object of a root that can go into a graph.
+func (s *Set) admit(root *Root) {
+	for _, o := range root.Objects {
+		if o.Judged {
+			s.objects++
+		}
+		switch kind, path, fault := source.Vet(o.Content); {
+		case kind != nil:
+			root.Entries = append(root.Entries, &Entry{Root: root, Origin: o, Document: o.Document})
+		case source.SealedWhole(o.Content):
+			root.Gaps = append(root.Gaps, render.Gap{Reason: render.Sealed, Message: report.Message{
+				File: o.Document.File, Message: "skipped an object that SOPS has encrypted whole, its kind included",
+			}})
+		case fault != "":
+			gap := render.Gap{Reason: render.Failed, Message: o.Place(path).Message(fault)}
+			if o.Content["kind"] == schema.Cluster.Name {
+				gap.Clusters = []string{fieldpath.Text(o.Content, "metadata", "name")}
+			}
+			if root.Draft && path[0] != "kind" { // The name is one of the values that it lacks.
+				gap.Reason = render.Unrendered
+			} else {
+				root.Errors = append(root.Errors, gap.Message)
+			}
+			root.Gaps = append(root.Gaps, gap)
+		}
+	}
+}
+
+func (e *Entry) read(in Input) {
+	content := e.Origin.Content
+	if e.Root.Name == "" {
+		e.Origin.Content, e.Document.Object = nil, nil
+	} else {
+		content = runtime.DeepCopyJSON(content) // Other roots may share it, and places are found by it.
+	}
+	sealed := source.Unseal(content)
+	if in.live {
+		e.written = runtime.DeepCopyJSON(content)
+	}
+	e.Object = graph.NewObject(content, graph.Options{
+		Namespace: cmp.Or(e.Origin.Namespace, in.Namespace), Validate: true, CRDs: in.CRDs, FromFile: true, Template: e.Origin.Template || sealed,
+	})
+}
+
 func (s *Set) arrange() {
 	base := graph.New()
 	if s.stored != nil {
 		base = s.stored.Overlay()
 	}
-	arrange(slices.Concat(s.Entries, s.context), base)
-}
-
-func (s *Set) read(files []source.File, in Input) (entries []*Entry, objects int) {
-	var patches, unrelated []string
-	for i, c := range source.Classify(files, in.Variables) {
-		s.Errors, s.Notes = append(s.Errors, c.Errors...), append(s.Notes, c.Notes...)
-		objects += c.Objects
-		for _, d := range c.Documents {
-			entries = append(entries, &Entry{Document: d, path: files[i].Path})
-		}
-		if c.Patch {
-			patches = append(patches, files[i].Name)
-		} else if c.Unrelated {
-			unrelated = append(unrelated, files[i].Name)
-		}
-	}
-	s.noteFiles("skipped kustomize patches in %s; check the output of kustomize build to judge what they produce", patches)
-	s.noteFiles("skipped %s: no Kubernetes object there", unrelated)
-
-	parallel(len(entries), func(i int) {
-		d := entries[i].Document
-		sealed := source.Unseal(d.Object)
-		if in.live {
-			entries[i].written = runtime.DeepCopyJSON(d.Object)
-		}
-		entries[i].Object = graph.NewObject(d.Object, graph.Options{
-			Namespace: in.Namespace, Validate: true, CRDs: in.CRDs, FromFile: true, Template: in.Variables.Template || sealed,
-		})
-		d.Object = nil
-	})
-	if in.Variables.Lookup == nil && !in.Variables.Template {
-		s.noteFiles("variables in %s were read as plain text; use --env, --var or --template", templated(entries))
-	}
-	return entries, objects
+	arrange(s.Roots, base)
 }
 
 // templated lists the files that look like clusterctl templates: a Cluster or a CAPZ object holds a variable
@@ -129,25 +176,15 @@ func templated(entries []*Entry) []string {
 	var files []string
 	for _, e := range entries {
 		d, kind := e.Document, e.Object.Kind
+		if e.Root.Name != "" || e.Origin.Template {
+			continue
+		}
 		if strings.Contains(e.Object.Name, "${") ||
 			len(d.Root) == 0 && (kind.Azure || kind == schema.Cluster) && bytes.Contains(d.Source.Text[d.Start:d.End], []byte(": ${")) {
 			files = append(files, d.File)
 		}
 	}
 	return slices.Compact(files)
-}
-
-// noteFiles adds one note for many files.
-func (s *Set) noteFiles(format string, files []string) {
-	const shown = 3
-	if len(files) == 0 {
-		return
-	}
-	list := strings.Join(files[:min(len(files), shown)], ", ")
-	if len(files) > shown {
-		list += fmt.Sprintf(" and %d more", len(files)-shown)
-	}
-	s.Notes = append(s.Notes, report.Message{Message: fmt.Sprintf(format, list)})
 }
 
 // parallel calls do with each number below n, on every core.

@@ -51,9 +51,9 @@ func TestWhatIsRead(t *testing.T) {
 		"a repository": {map[string]string{
 			"a.yml": shop, "README.md": shop, ".github/x.yaml": shop, "b/values.yaml": "replicas: 1\n",
 			"b/app.yaml": "apiVersion: apps/v1\nkind: Deployment\n", "b/pg.yaml": "apiVersion: postgresql.cnpg.io/v1\nkind: Cluster\n",
-		}, ". a.yml", []string{"Cluster/shop", "note: skipped b/values.yaml"}},
+		}, ". a.yml", []string{"Cluster/shop", "note: b/values.yaml: skipped"}},
 		"nothing of ours":      {map[string]string{"a.yaml": ""}, ".", []string{none}},
-		"a large data file":    {map[string]string{"a.json": strings.Repeat("[", 2<<20)}, ".", []string{"note: skipped a.json: no Kubernetes object", none}},
+		"a large data file":    {map[string]string{"a.json": strings.Repeat("[", 2<<20)}, ".", []string{"note: a.json: skipped, as it holds no Kubernetes object", none}},
 		"no such file":         {map[string]string{"a.yaml": shop}, "b.yaml a.yaml", []string{"Cluster/shop", "error: b.yaml: cannot be read"}},
 		"broken and unrelated": {map[string]string{"a.yaml": "kind: Deployment\nb: [\n"}, ".", []string{"note: a.yaml:2: skipped", none}},
 		"broken and named":     {map[string]string{"a.yaml": "kind: Deployment\nb: [\n"}, "a.yaml", []string{"error: a.yaml:2: invalid YAML", none}},
@@ -68,17 +68,27 @@ func TestWhatIsRead(t *testing.T) {
 				object("ＡｚｕｒｅＣｌｕｓｔｅｒ", "a", "a", ""),
 		}, ".", []string{`error: a.yaml:3: there is no kind "azureCluster"`, `error: a.yaml:13: there is no kind "AzureCluster"`, "error: a.yaml:18: there is no kind", none}},
 		"Helm": {map[string]string{
-			"c/Chart.yaml": "name: c\n", "c/templates/a.yaml": shop + "spec: {a: '{{ $x }}'}\n", "d.yaml": "{{- if .Values.on }}\n" + shop,
+			"d.yaml": "{{- if .Values.on }}\n" + shop,
 			"e.yaml": shop + "spec: {a: '{{ ds.meta_data }}'}\n",
-		}, ".", []string{"Cluster/shop", "note: c/templates/a.yaml: skipped an unrendered Helm", "note: d.yaml: skipped an unrendered Helm", "note: skipped c/Chart.yaml"}},
-		"kustomize": {map[string]string{
-			"base/a.yaml": shop, "prod/p/a.yaml": shop, "prod/b.yaml": shop, "prod/c.yaml": shop + "$patch: delete\n", "prod/d.yaml": "- op: add\n  value: cluster.x-k8s.io/v1\n",
-			"prod/kustomization.yaml": "patches:\n- path: p/a.yaml\n- patch: '[{op: remove, path: /a}]'\npatchesStrategicMerge: [b.yaml]\n",
-		}, ".", []string{"Cluster/shop", "note: skipped kustomize patches in prod/b.yaml, prod/c.yaml, prod/d.yaml and 1 more"}},
-		"a patch by name":     {map[string]string{"p/a.yaml": shop, "kustomization.yaml": "patches: [{path: p/a.yaml}]"}, "p/a.yaml", []string{"note: skipped kustomize", none}},
-		"a folder of patches": {map[string]string{"patches/a.yaml": shop, "patches/b.yaml": shop, "kustomization.yaml": "resources: [patches/b.yaml]"}, ".", []string{"Cluster/shop", "note: skipped kustomize patches in patches/a.yaml;"}},
-		"variables":           {map[string]string{"a.yaml": object("Cluster", "'${N}'", "a", "")}, ".", []string{"Cluster/${N}", "note: variables in a.yaml"}},
-		"standard input":      {nil, "- -", []string{"Cluster/shop"}},
+		}, ".", []string{"Cluster/shop", "note: d.yaml: skipped an unrendered Helm"}},
+		"other templates": {map[string]string{
+			"a.yaml": shop + "spec:\n  {% if a %}\n  b: c\n", "b.yaml": "#@ load(\"@ytt:data\", \"data\")\n" + shop, "c.yaml": object("Cluster", "'{{ name }}'", "a", ""),
+		}, ".", []string{"note: 3 templates could not be rendered", none}},
+		"cloud-init without quotes": {map[string]string{"a.yaml": shop + "spec:\n  a: {{ ds.meta_data.x }}\n"}, ".", []string{"error: a.yaml:7", none}},
+		"an action in a broken document's text": {map[string]string{
+			"a.yaml": object("HelmChartProxy", "a", "a", "spec:\n  a: b\n   c: d\n  valuesTemplate: |\n    e: {{ .Release.Name }}") + shop,
+		}, ".", []string{"Cluster/shop", "error: a.yaml:7"}},
+		"a broken namesake":     {map[string]string{"a.yaml": "apiVersion: postgresql.cnpg.io/v1\nkind: Cluster\na: 1\na: 2\n"}, ".", []string{"note: a.yaml:4: skipped", none}},
+		"clusterctl's metadata": {map[string]string{"a.yaml": "apiVersion: clusterctl.cluster.x-k8s.io/v1alpha3\nreleaseSeries: []\n"}, ".", []string{"note: a.yaml: skipped", none}},
+		"a rule's examples":     {map[string]string{"r/rule.rego": "", "r/bad.yaml": shop}, ".", []string{none}},
+		"stray patches": {map[string]string{
+			"a.yaml": shop + "$patch: delete\n", "b.yaml": "- op: add\n  value: cluster.x-k8s.io/v1\n",
+		}, ".", []string{"note: a.yaml: skipped a kustomize patch", "note: b.yaml: skipped a kustomize patch", none}},
+		"a patch by name":        {map[string]string{"p/a.yaml": shop, "kustomization.yaml": "patches: [{path: p/a.yaml}]"}, "p/a.yaml", []string{"note: p/a.yaml: skipped a kustomize patch", none}},
+		"a folder of patches":    {map[string]string{"patches/a.yaml": shop, "patches/b.yaml": shop, "kustomization.yaml": "resources: [patches/b.yaml]"}, ".", []string{"Cluster/shop", "note: patches/a.yaml: skipped a kustomize patch"}},
+		"a template in a folder": {map[string]string{"a.yaml": object("Cluster", "${N}", "a", "")}, ".", []string{"Cluster/${N}"}},
+		"a template by name":     {map[string]string{"a.yaml": object("Cluster", "'${N}'", "a", "")}, "a.yaml", []string{"Cluster/${N}", "note: variables in a.yaml"}},
+		"standard input":         {nil, "- -", []string{"Cluster/shop"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inFolder(t, c.files)

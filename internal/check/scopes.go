@@ -9,13 +9,14 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/schema"
+	"github.com/capz-guard/capz-guard/internal/source"
 )
 
 // A repository may hold several versions of one object: in two overlays, say, or in two flavours of
-// a cluster. Each folder and file therefore has a scope, an overlay of the scope of the folder above,
-// that shows the nearest copy of each object.
+// a cluster. Each folder and root therefore has a scope, an overlay of the scope of the folder above,
+// that shows its own copy of each object, or else the nearest. Below, a file is any root.
 //
-// A Cluster is contested when it is in several files, and those disagree about any object. A scope
+// A Cluster is contested when it is in several files, and those are rendered or disagree about any object. A scope
 // then picks one copy of it, and hides the objects that belong with the other copies.
 type scopes struct {
 	copies    map[graph.Key][]*Entry // each list here has the preferred entry first
@@ -39,22 +40,27 @@ type folderScope struct {
 	picks  map[graph.Key]*Entry
 }
 
-// arrange gives each entry its Graph, on top of base.
-func arrange(entries []*Entry, base *graph.Graph) {
+// arrange gives each root and entry its Graph, on top of base.
+func arrange(roots []*Root, base *graph.Graph) {
+	var entries []*Entry
+	for _, root := range roots {
+		if !root.Unapplied {
+			entries = append(entries, root.Entries...)
+		}
+	}
 	v := scopes{
 		copies: map[graph.Key][]*Entry{}, files: map[string][]*Entry{}, under: map[string][]*Entry{},
 		belongsTo: map[*Entry]*clusterCopy{}, members: map[clusterCopy][]*Entry{}, built: map[string]*folderScope{}, base: &folderScope{graph: base},
 	}
 	// Shallow files are preferred, and within a file the last copy, which is what kubectl would leave.
-	entries = slices.Clone(entries)
 	slices.Reverse(entries)
 	slices.SortStableFunc(entries, func(a, b *Entry) int {
 		const separator = string(filepath.Separator)
-		return cmp.Or(strings.Count(a.path, separator)-strings.Count(b.path, separator), strings.Compare(a.path, b.path))
+		return cmp.Or(strings.Count(a.Root.scope, separator)-strings.Count(b.Root.scope, separator), strings.Compare(a.Root.scope, b.Root.scope))
 	})
 	for _, e := range entries {
 		v.copies[e.Object.Key] = append(v.copies[e.Object.Key], e)
-		v.files[e.path] = append(v.files[e.path], e)
+		v.files[e.Root.scope] = append(v.files[e.Root.scope], e)
 	}
 	differs := map[graph.Key]bool{}
 	for key, copies := range v.copies {
@@ -69,15 +75,55 @@ func arrange(entries []*Entry, base *graph.Graph) {
 			base.Put(e.Object)
 			continue
 		}
-		for _, path := range ancestors(e.path) {
+		for _, path := range ancestors(e.Root.scope) {
 			v.under[path] = append(v.under[path], e)
 		}
 	}
-	for _, e := range entries {
-		if e.Graph = v.at(e.path).graph; e.Graph.Get(e.Object.Key) != e.Object {
-			e.Graph = e.Graph.Overlay(e.Object)
+	flavours := flavourObjects(roots)
+	for _, root := range roots {
+		if len(root.Entries) == 0 {
+			continue
+		}
+		if root.Graph = v.at(root.scope).graph; root.Unapplied || flavours[root.Entries[0].Object] != nil {
+			root.Graph = apart(root, flavours)
+		}
+		for _, e := range root.Entries {
+			if e.Graph = root.Graph; e.Graph.Get(e.Object.Key) != e.Object {
+				e.Graph = e.Graph.Overlay(e.Object)
+			}
 		}
 	}
+}
+
+// flavourObjects returns the root of each object of a template that has a Cluster or a class, and so is filled in by itself.
+func flavourObjects(roots []*Root) map[*graph.Object]*Root {
+	flavours := map[*graph.Object]*Root{}
+	for _, root := range roots {
+		if slices.ContainsFunc(root.Entries, func(e *Entry) bool {
+			return e.Origin.Template && (e.Object.Kind == schema.Cluster || e.Object.Kind == schema.ClusterClass)
+		}) {
+			for _, e := range root.Entries {
+				flavours[e.Object] = root
+			}
+		}
+	}
+	return flavours
+}
+
+// apart returns the graph of a root without what only seems to belong with it. One flavour's ${NAME} need not be
+// another's, and what is not applied has nothing to do with a namesake that is.
+func apart(root *Root, flavours map[*graph.Object]*Root) *graph.Graph {
+	empty := graph.New() // In it, an object belongs only to a cluster that it names itself.
+	g := root.Graph.Without(func(o *graph.Object) bool {
+		if other := flavours[o]; other != nil && other != root && (strings.Contains(o.Name, "${") || len(empty.Clusters(o, 1)) > 0) {
+			return true
+		}
+		return root.Unapplied && len(empty.Clusters(o, 1)) > 0
+	})
+	for _, e := range root.Entries {
+		g.Put(e.Object)
+	}
+	return g
 }
 
 // ancestors lists a path and the folders above it.
@@ -89,26 +135,21 @@ func ancestors(path string) []string {
 	return paths
 }
 
-func within(path, folder string) bool {
-	rest, found := strings.CutPrefix(path, strings.TrimSuffix(folder, string(filepath.Separator)))
-	return found && (rest == "" || rest[0] == filepath.Separator)
-}
-
 // findClusterCopies ties an object that names a contested Cluster to the nearest copies of that, and one that
 // names no cluster to the Cluster of its file, if that has just one.
 func (v *scopes) findClusterCopies(differs map[graph.Key]bool) {
 	disputed := map[string]bool{}
 	for key := range differs {
 		for _, e := range v.copies[key] {
-			disputed[e.path] = true
+			disputed[e.Root.scope] = true
 		}
 	}
 	holds := map[clusterCopy]bool{} // each path at or under which a contested Cluster has a copy
 	for key, copies := range v.copies {
-		if key.Kind == schema.Cluster && copies[0].path != copies[len(copies)-1].path &&
-			slices.ContainsFunc(copies, func(e *Entry) bool { return disputed[e.path] }) {
+		if key.Kind == schema.Cluster && copies[0].Root.scope != copies[len(copies)-1].Root.scope &&
+			slices.ContainsFunc(copies, func(e *Entry) bool { return disputed[e.Root.scope] || e.Root.Name != "" }) {
 			for _, e := range copies {
-				for _, path := range ancestors(e.path) {
+				for _, path := range ancestors(e.Root.scope) {
 					holds[clusterCopy{key, path}] = true
 				}
 			}
@@ -155,7 +196,7 @@ func (w *folderScope) pick(cluster graph.Key) *Entry {
 
 func (v *scopes) visible(e *Entry, w *folderScope) bool {
 	h := v.belongsTo[e]
-	return h == nil || within(w.pick(h.cluster).path, h.path)
+	return h == nil || source.Within(w.pick(h.cluster).Root.scope, h.path)
 }
 
 // at returns the scope of a folder or file.
@@ -190,7 +231,7 @@ func (v *scopes) build(path string, parent *folderScope) *folderScope {
 	// What came or went with a change of pick may lie outside this path.
 	for cluster, picked := range w.picks {
 		if old := parent.pick(cluster); old != nil && old != picked {
-			for _, above := range slices.Concat(ancestors(old.path), ancestors(picked.path)) {
+			for _, above := range slices.Concat(ancestors(old.Root.scope), ancestors(picked.Root.scope)) {
 				for _, e := range v.members[clusterCopy{cluster, above}] {
 					if _, done := shown[e.Object.Key]; !done {
 						shown[e.Object.Key] = v.nearest(e.Object.Key, path, w)
@@ -218,7 +259,7 @@ func (v *scopes) build(path string, parent *folderScope) *folderScope {
 func (v *scopes) nearest(key graph.Key, path string, w *folderScope) *Entry {
 	for _, folder := range ancestors(path) {
 		for _, e := range v.copies[key] {
-			if within(e.path, folder) && v.visible(e, w) {
+			if source.Within(e.Root.scope, folder) && v.visible(e, w) {
 				return e
 			}
 		}

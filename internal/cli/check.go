@@ -27,11 +27,14 @@ func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check PATH... | -",
 		Short: "Find mistakes in files, folders or standard input",
-		Long: `Find mistakes in files, folders or standard input.
+		Long: `Find mistakes in files, folders or standard input. Kustomize overlays, Flux and Argo CD objects and Helm charts
+are rendered first, from the repository alone.
 
 Exit status: 0 nothing denied, 1 something denied, 2 bad usage or input that could not be read.`,
-		Example: `  capz-guard check clusters/ --with addons/
-  kustomize build overlays/prod | capz-guard check --complete -
+		Example: `  capz-guard check .
+  capz-guard check clusters/ --with addons/
+  capz-guard check charts/cluster --values prod.yaml
+  clusterctl generate cluster shop | capz-guard check -
   capz-guard check --template templates/cluster-template.yaml`,
 		RunE: c.run,
 	}
@@ -56,7 +59,7 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 	if c.failOn != report.Deny && c.failOn != report.Warn {
 		return fmt.Errorf("--fail-on takes deny or warn, not %q", c.failOn)
 	}
-	in, err := c.input.input(cmd, paths)
+	in, err := c.input.input(cmd, paths, &c.rules)
 	if err != nil {
 		return err
 	}
@@ -79,7 +82,7 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	r := result.Report()
-	r.Notes = append(r.Notes, c.rules.azure.notes()...)
+	r.Notes = append(r.Notes, c.rules.notes()...)
 	bar.clear()
 	return c.finish(cmd.OutOrStdout(), r, e)
 }

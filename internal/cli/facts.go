@@ -36,7 +36,7 @@ With that file and --facts, check needs no credentials. Exit status: 0 every fac
 
 // run judges the manifests, so that it asks exactly what check will.
 func (c *factsCommand) run(cmd *cobra.Command, paths []string) error {
-	in, err := c.input.input(cmd, paths)
+	in, err := c.input.input(cmd, paths, &c.rules)
 	if err != nil {
 		return err
 	}

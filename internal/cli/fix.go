@@ -46,7 +46,7 @@ The exit status is that of check on the mended files.`,
 }
 
 func (c *fixCommand) run(cmd *cobra.Command, paths []string) error {
-	in, err := c.input.input(cmd, paths)
+	in, err := c.input.input(cmd, paths, &c.rules)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (c *fixCommand) run(cmd *cobra.Command, paths []string) error {
 	if !c.write && len(outcome.Changes) > 0 {
 		outcome.Report.Notes = append(outcome.Report.Notes, report.Message{Message: "nothing was written; this is what would remain after --write"})
 	}
-	outcome.Report.Notes = append(outcome.Report.Notes, c.rules.azure.notes()...)
+	outcome.Report.Notes = append(outcome.Report.Notes, c.rules.notes()...)
 	return (&checkCommand{output: "text"}).finish(stderr, outcome.Report, e)
 }
 

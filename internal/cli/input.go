@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,15 +16,17 @@ import (
 
 // inputFlags are the flags of every command that reads manifests.
 type inputFlags struct {
-	with, vars, crds []string
-	namespace        string
-	env, template    bool
+	with, vars, crds, values, exclude []string
+	namespace                         string
+	env, template                     bool
 }
 
 func (f *inputFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.with, "with", nil, "`path` of objects that are seen but not judged (repeatable)")
 	flags.StringArrayVar(&f.crds, "crds", nil, "`path` of the CRDs that are installed, in place of the built-in schemas (repeatable)")
+	flags.StringArrayVar(&f.values, "values", nil, "values `file` for the charts that no release names (repeatable)")
+	flags.StringArrayVar(&f.exclude, "exclude", nil, "leave out the files and folders that match this `glob` (repeatable)")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "namespace of objects that have none (default \"default\")")
 	flags.BoolVar(&f.env, "env", false, "substitute ${VARIABLES} from the environment, as clusterctl does")
 	flags.StringArrayVar(&f.vars, "var", nil, "substitute one variable, given as `NAME=value` (repeatable)")
@@ -34,8 +37,12 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
 }
 
-// input reads the paths, and those of --with.
-func (f *inputFlags) input(cmd *cobra.Command, paths []string) (check.Input, error) {
+// input reads the paths, and those of --with, from the disk.
+func (f *inputFlags) input(cmd *cobra.Command, paths []string, rules *ruleFlags) (check.Input, error) {
+	return f.inputFrom(source.Disk(), cmd, paths, rules)
+}
+
+func (f *inputFlags) inputFrom(tree *source.Tree, cmd *cobra.Command, paths []string, rules *ruleFlags) (check.Input, error) {
 	if len(paths) == 0 {
 		return check.Input{}, fmt.Errorf(`name a file or a folder, or "-" for standard input (see %s --help)`, cmd.CommandPath())
 	}
@@ -43,12 +50,25 @@ func (f *inputFlags) input(cmd *cobra.Command, paths []string) (check.Input, err
 	if err != nil {
 		return check.Input{}, err
 	}
+	rules.findSettings()
+	s, err := rules.loadSettings()
+	if err != nil {
+		return check.Input{}, err
+	}
+	if tree, err = tree.Excluding(slices.Concat(s.Exclude, f.exclude)); err != nil {
+		return check.Input{}, err
+	}
+	stdin := cmd.InOrStdin()
 	in := check.Input{
-		Files: source.Disk().Read(paths, cmd.InOrStdin()), With: source.Disk().Read(f.with, cmd.InOrStdin()),
+		Files: tree.Read(paths, stdin), With: tree.Read(f.with, stdin), Values: tree.Read(f.values, stdin),
 		Namespace: f.namespace, Variables: variables,
 	}
+	if rules.settings != "" {
+		own := tree.Path(rules.settings)
+		in.Files = slices.DeleteFunc(in.Files, func(file source.File) bool { return file.Path == own && file.InFolder })
+	}
 	if len(f.crds) > 0 {
-		in.CRDs, err = check.ReadCRDs(source.Disk().Read(f.crds, cmd.InOrStdin()))
+		in.CRDs, err = check.ReadCRDs(source.Disk().Read(f.crds, stdin))
 	}
 	return in, err
 }

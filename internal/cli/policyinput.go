@@ -41,7 +41,7 @@ func newPolicyInputCommand() *cobra.Command {
 }
 
 func (c *policyInputCommand) run(cmd *cobra.Command, paths []string) error {
-	in, err := c.input.input(cmd, paths)
+	in, err := c.input.input(cmd, paths, &c.rules)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/policy"
+	"github.com/capz-guard/capz-guard/internal/report"
 	"github.com/capz-guard/capz-guard/internal/settings"
 )
 
@@ -17,6 +18,35 @@ type ruleFlags struct {
 	settings string
 	policies []string
 	azure    azureFlags
+
+	// found is set where settings names a file that the user did not.
+	found  bool
+	loaded *settings.Settings
+}
+
+// defaultSettings is the settings file of the commands that read manifests, where the working folder has one.
+const defaultSettings = "capz-guard.yaml"
+
+func (f *ruleFlags) findSettings() {
+	if info, err := os.Stat(defaultSettings); f.settings == "" && err == nil && !info.IsDir() {
+		f.settings, f.found = defaultSettings, true
+	}
+}
+
+// loadSettings reads the file once, since it may be a pipe.
+func (f *ruleFlags) loadSettings() (s *settings.Settings, err error) {
+	if f.loaded == nil {
+		f.loaded, err = settings.Load(f.settings)
+	}
+	return f.loaded, err
+}
+
+// notes says which settings were used without being asked for, and what Azure did not answer.
+func (f *ruleFlags) notes() []report.Message {
+	if f.found {
+		return append(f.azure.notes(), report.Message{Message: "used the settings in " + defaultSettings})
+	}
+	return f.azure.notes()
 }
 
 func (f *ruleFlags) register(cmd *cobra.Command) {
@@ -71,7 +101,7 @@ func readPolicies(path string) (policy.Sources, error) {
 
 // engine makes the engine of a command that runs once, for which a setting that names no rule is an error.
 func (f *ruleFlags) engine() (*engine.Engine, error) {
-	s, err := settings.Load(f.settings)
+	s, err := f.loadSettings()
 	if err != nil {
 		return nil, err
 	}

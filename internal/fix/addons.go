@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -120,7 +121,7 @@ var namespaceVariable = regexp.MustCompile(`^\s*namespace:\s*(\S*\$\{\S+)`)
 func fitted(entry *check.Entry) proxy {
 	var p proxy
 	if path := (fieldpath.Path{"metadata", "namespace"}); written(entry.Document, path) {
-		namespace, _ := yaml.Marshal(entry.Object.Namespace) // Text always has a YAML form.
+		namespace, _ := yaml.Marshal(cmp.Or(fieldpath.Text(entry.Document.Object, "metadata", "namespace"), entry.Object.Namespace)) // Text always has a YAML form.
 		p.Namespace = strings.TrimSpace(string(namespace))
 		line, _ := entry.Document.Position(path)
 		if variable := namespaceVariable.FindSubmatch(entry.Document.Source.Line(line)); variable != nil {

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2/maybe"
 )
 
 // Change is one file, before and after.
@@ -15,7 +13,7 @@ type Change struct {
 	Before, After []byte
 }
 
-// Write replaces the file in one step. It keeps the mode, and a symbolic link stays one.
+// Write replaces the file in one step. It keeps the mode and the owner, and a symbolic link stays one.
 func (c Change) Write() error {
 	path, err := filepath.EvalSymlinks(c.File)
 	if err != nil {
@@ -33,5 +31,5 @@ func (c Change) Write() error {
 	if current, err := os.ReadFile(path); err != nil || !bytes.Equal(current, c.Before) {
 		return errors.Join(err, errors.New("it has changed since it was read"))
 	}
-	return maybe.WriteFile(path, c.After, info.Mode().Perm())
+	return replace(path, c.After, info)
 }

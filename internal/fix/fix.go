@@ -15,6 +15,7 @@ import (
 	"github.com/capz-guard/capz-guard/internal/manifest"
 	"github.com/capz-guard/capz-guard/internal/manifest/edit"
 	"github.com/capz-guard/capz-guard/internal/report"
+	"github.com/capz-guard/capz-guard/internal/settings"
 )
 
 // maxRounds stops rules whose patches keep causing new findings.
@@ -43,7 +44,10 @@ func Run(ctx context.Context, e *engine.Engine, in check.Input, o Options) (*Out
 	}
 	original := in.Files
 	in.Files = slices.Clone(original)
-	f := &fixer{cni: o.CNI, variables: in.Variables, tried: map[attempt]error{}}
+	f := &fixer{cni: o.CNI, settings: e.Settings(), editable: editableFiles(in), paths: map[string]string{}, tried: map[attempt]error{}}
+	for _, file := range in.Files {
+		f.paths[file.Name] = file.Path
+	}
 	for range maxRounds {
 		result, err := check.Load(in).Judge(ctx, e, check.Options{Complete: o.Complete})
 		if err != nil {
@@ -72,8 +76,11 @@ func Run(ctx context.Context, e *engine.Engine, in check.Input, o Options) (*Out
 
 // fixer is what lasts from round to round.
 type fixer struct {
-	cni       string
-	variables manifest.Options
+	cni      string
+	settings *settings.Settings
+	// editable tells, by name, whether each file that was given may be changed.
+	editable map[string]bool
+	paths    map[string]string // of those files, by name
 	// tried holds why each patch is not to be applied again.
 	tried  map[attempt]error
 	mended []report.Message
@@ -101,7 +108,12 @@ type round struct {
 	*fixer
 	result  *check.Result
 	editors map[string]*edit.Editor
-	changed map[*check.Entry]bool
+	changed map[document]bool
+	// nested holds the files in which YAML inside a block of text was edited, which allows no other edit.
+	nested map[string]bool
+	// findings holds those of each entry, and sharers the entries that are made from each document.
+	findings map[*check.Entry][]engine.Finding
+	sharers  map[document][]*check.Entry
 	// added holds the label that each new HelmChartProxy selects.
 	added map[graph.Key]string
 	notes []report.Message
@@ -112,9 +124,10 @@ var errIneffective = errors.New("its patch was applied, and the finding is still
 func (f *fixer) round(result *check.Result) *round {
 	r := &round{
 		fixer: f, result: result, editors: map[string]*edit.Editor{},
-		changed: map[*check.Entry]bool{}, added: map[graph.Key]string{},
+		changed: map[document]bool{}, nested: map[string]bool{}, added: map[graph.Key]string{},
+		findings: map[*check.Entry][]engine.Finding{},
 	}
-	findings := map[*check.Entry][]engine.Finding{}
+	findings := r.findings
 	for _, finding := range result.Findings {
 		findings[finding.Entry] = append(findings[finding.Entry], finding.Finding)
 	}
@@ -124,22 +137,24 @@ func (f *fixer) round(result *check.Result) *round {
 		copies[id]++
 		id.copy = copies[id]
 		for _, finding := range findings[entry] {
-			if r.changed[entry] {
+			if r.changed[documentOf(entry.Document)] {
 				break
 			}
-			if err := r.mend(id, entry, finding, findings[entry]); err != nil {
-				line, _ := entry.Document.Position(finding.Path)
-				r.notes = append(r.notes, report.Message{File: id.file, Line: line, Message: fmt.Sprintf("cannot mend [%s]: %v", finding.Rule, err)})
+			if err := r.mend(id, entry, finding); err != nil {
+				note := entry.Origin.Place(finding.Path).Message(fmt.Sprintf("cannot mend [%s]: %v", finding.Rule, err))
+				if !slices.Contains(r.notes, note) {
+					r.notes = append(r.notes, note)
+				}
 			}
 		}
 	}
 	return r
 }
 
-func (r *round) mend(id attempt, entry *check.Entry, finding engine.Finding, siblings []engine.Finding) error {
+func (r *round) mend(id attempt, entry *check.Entry, finding engine.Finding) error {
 	p, err := r.addonPatch(entry, finding)
 	if p == nil && err == nil {
-		p, err = rulePatch(entry, finding, siblings)
+		p, err = rulePatch(entry, finding, r.findings[entry])
 	}
 	if p == nil || p.insert == "" && len(p.operations) == 0 {
 		return err
@@ -148,19 +163,35 @@ func (r *round) mend(id attempt, entry *check.Entry, finding engine.Finding, sib
 	if err := r.tried[id]; err != nil {
 		return err
 	}
-	if err := r.apply(entry.Document, p); err != nil {
+	if entry.SettingsUnknown(r.settings) {
+		return fmt.Errorf("the settings of the namespace %s are not known", entry.Object.Namespace)
+	}
+	d, err := r.locate(entry, finding, p)
+	if err == nil && r.mustWait(d) {
+		return nil
+	}
+	if err == nil {
+		err = r.apply(d, p)
+	}
+	if err != nil {
 		r.tried[id] = err
 		return err
 	}
 	if p.done != nil {
 		p.done()
 	}
-	r.tried[id], r.changed[entry] = errIneffective, true
-	r.mended = append(r.mended, report.Message{File: id.file, Message: fmt.Sprintf("%s [%s] %s", id.object, finding.Rule, p.summary)})
+	r.tried[id], r.changed[documentOf(entry.Document)], r.changed[documentOf(d)] = errIneffective, true, true
+	r.nested[d.File] = d.Nested
+	r.mended = append(r.mended, report.Message{File: d.File, Message: fmt.Sprintf("%s [%s] %s", id.object, finding.Rule, p.summary)})
 	return nil
 }
 
 func (r *round) apply(d *manifest.Document, p *patch) error {
+	if editable, given := r.editable[d.File]; !given {
+		return errors.New("the file is not under the paths that were named")
+	} else if !editable {
+		return errors.New("the file is under --with")
+	}
 	if slices.ContainsFunc(r.result.Set.Errors, func(e report.Message) bool { return e.File == d.File }) {
 		return errors.New("the file has errors; mend those first")
 	}

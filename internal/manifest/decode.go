@@ -175,6 +175,9 @@ func (d *decoder) merged(value *yaml.Node) map[string]any {
 func (d *decoder) key(node *yaml.Node) string {
 	switch key := d.value(node).(type) {
 	case string:
+		if d.templated && node.Kind == yaml.ScalarNode && node.Tag == "!!str" {
+			return restoreVariables(node.Value) // $patch is no variable.
+		}
 		return key
 	case bool, int64:
 		return fmt.Sprint(key)
@@ -211,7 +214,7 @@ func (d *decoder) scalar(node *yaml.Node) any {
 		return d.number(node)
 	}
 	if d.templated {
-		return restoreVariables(node.Value)
+		return braceVariables(restoreVariables(node.Value))
 	}
 	return node.Value
 }

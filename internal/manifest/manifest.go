@@ -26,6 +26,8 @@ type Document struct {
 	JSON bool
 	// Root is the object's place in that range: empty, or ("items", 3) for an item of a List.
 	Root fieldpath.Path
+	// Nested is set where that range is a block of text inside another document.
+	Nested bool
 
 	tree func() *Tree
 }
@@ -54,7 +56,10 @@ type Options struct {
 	// Lookup gives the value of a variable. It may be called from several goroutines at once.
 	Lookup func(name string) (value string, found bool)
 	// Template keeps a variable that has no value as the text ${NAME}, whatever default it carries.
+	// $NAME and Backstage's ${{ name }} become that text too.
 	Template bool
+	// Lenient leaves alone what clusterctl would refuse, since another program may be the one to fill the template.
+	Lenient bool
 }
 
 // Parse reads every object of a file's text, in order. Good documents survive a broken sibling. A document
@@ -110,32 +115,46 @@ func (p *part) fail(offset int, message string) *Error {
 }
 
 func (p *part) read(vars *variables) {
+	t, value := p.decode(vars)
+	if value == nil {
+		return
+	}
+	// The items of a List share one parse, or the cost would grow with the square of its length.
+	reparse := p.reparse
+	if _, isList := listItems(value); isList {
+		reparse = sync.OnceValue(reparse)
+	}
+	p.flatten(value, nil, t, reparse)
+}
+
+// decode returns a nil value for a document that is empty or cannot be read.
+func (p *part) decode(vars *variables) (*Tree, any) {
 	t, problems := parseTree(p.text(), p.json, vars)
 	for _, problem := range problems {
 		_ = p.fail(problem.offset, problem.message)
 	}
 	if t == nil || t.Root == nil {
-		return
+		return nil, nil
 	}
 	d := newDecoder(t, vars != nil && vars.Template)
 	value := d.value(t.Root)
 	for _, problem := range d.problems {
 		_ = p.fail(problem.offset, problem.message)
 	}
-	if d.failed || value == nil {
-		return
+	if d.failed {
+		return nil, nil
 	}
+	return t, value
+}
 
-	// Node trees are many times the size of their text, so Position parses again. The items of a
-	// List share one such parse, or the cost would grow with the square of its length.
-	reparse := func() *Tree {
-		t, _ := parseTree(p.text(), p.json, vars)
-		return t
-	}
-	if _, isList := listItems(value); isList {
-		reparse = sync.OnceValue(reparse)
-	}
-	p.flatten(value, nil, t, reparse)
+// reparse serves Position: node trees are many times the size of their text, so none is kept.
+func (p *part) reparse() *Tree {
+	t, _ := parseTree(p.text(), p.json, p.source.variables)
+	return t
+}
+
+func (p *part) document(object map[string]any, root fieldpath.Path, tree func() *Tree) *Document {
+	return &Document{File: p.source.Name, Object: object, Source: p.source, Start: p.start, End: p.end, JSON: p.json, Root: root, tree: tree}
 }
 
 func (p *part) flatten(value any, root fieldpath.Path, t *Tree, reparse func() *Tree) {
@@ -151,10 +170,7 @@ func (p *part) flatten(value any, root fieldpath.Path, t *Tree, reparse func() *
 		p.fail(t.offset(t.find(root)), "not a Kubernetes object: "+cause).NotObject = true
 		return
 	}
-	p.documents = append(p.documents, &Document{
-		File: p.source.Name, Object: object, Source: p.source,
-		Start: p.start, End: p.end, JSON: p.json, Root: root, tree: reparse,
-	})
+	p.documents = append(p.documents, p.document(object, root, reparse))
 }
 
 func listItems(value any) ([]any, bool) {
@@ -204,7 +220,13 @@ func (d *Document) Position(p fieldpath.Path) (line, column int) {
 
 // find returns the node that stands for the deepest part of p that exists: a key or a list item.
 func (t *Tree) find(p fieldpath.Path) *yaml.Node {
-	found, node := t.Root, t.Root
+	found, _, _ := t.descend(p)
+	return found
+}
+
+// descend is find, with the node of the value too, and whether all of p exists.
+func (t *Tree) descend(p fieldpath.Path) (found, node *yaml.Node, whole bool) {
+	found, node = t.Root, t.Root
 	for _, segment := range p {
 		if node.Kind == yaml.AliasNode {
 			node = node.Alias
@@ -219,11 +241,11 @@ func (t *Tree) find(p fieldpath.Path) *yaml.Node {
 			}
 		}
 		if key == nil {
-			break
+			return found, node, false
 		}
 		found, node = key, value
 	}
-	return found
+	return found, node, true
 }
 
 // FindKey returns the entry that gives a mapping its value for name, following merge keys.

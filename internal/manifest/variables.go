@@ -42,6 +42,23 @@ var spacedVariable = regexp.MustCompile(`\$\{\s*([A-Za-z0-9_$]+)\s*\}`)
 // escapedVariable matches what follows the $$ of $${ NAME }, out of which clusterctl takes the spaces too.
 var escapedVariable = regexp.MustCompile(`^\{\s*[A-Za-z0-9_$]+\s*\}`)
 
+// backstageVariable matches ${{ name }}, and fleetAction the Go templates that Fleet writes between "${" and "}".
+var (
+	backstageVariable = regexp.MustCompile(`^\$\{\{\s*([\w.]*)[^\n]*\}\}$`)
+	fleetAction       = regexp.MustCompile(`^\$\{(-?\s|\.)[^\n]*\}$`)
+)
+
+// bareVariable matches $NAME, which GNU envsubst fills.
+var bareVariable = regexp.MustCompile(`\$([A-Za-z_]\w*)`)
+
+// braceVariables writes $NAME as ${NAME} in a value that is one word. Anything longer may be a script.
+func braceVariables(value string) string {
+	if !strings.Contains(value, "$") || strings.ContainsAny(value, " \n") {
+		return value
+	}
+	return bareVariable.ReplaceAllString(value, "$${$1}")
+}
+
 func newVariables(text []byte, o Options) *variables {
 	if o.Lookup == nil && !o.Template {
 		return nil
@@ -91,7 +108,7 @@ func closingBrace(text []byte) int {
 	depth := 1
 	for i, c := range text {
 		switch {
-		case c == '{' && i > 0 && text[i-1] == '$':
+		case c == '{' && (i == 0 || text[i-1] == '$'):
 			depth++
 		case c == '}':
 			depth--
@@ -108,11 +125,17 @@ func closingBrace(text []byte) int {
 // evaluate follows clusterctl, where the first use of a variable in a file decides whether it needs a value.
 func (v *variables) evaluate(expression string, required map[string]bool) (r result) {
 	const malformed = `malformed ${...} expression, which clusterctl would refuse; write "$$" for a literal "$"`
-	defer func() {
+	defer func(written string) {
 		if recover() != nil { // envsubst panics on some substring ranges.
 			r = result{problem: malformed}
 		}
-	}()
+		if r.problem == malformed && (v.Lenient || fleetAction.MatchString(written)) {
+			r = result{value: written}
+		}
+	}(expression)
+	if match := backstageVariable.FindStringSubmatch(expression); match != nil && v.Template {
+		return result{value: openVariable + match[1] + closeVariable}
+	}
 	expression = spacedVariable.ReplaceAllString(expression, "$${$1}")
 	parsed, err := parse.Parse(expression)
 	if err != nil {

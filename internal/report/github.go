@@ -34,7 +34,7 @@ func (r *Report) writeGitHub(w io.Writer) error {
 	for _, m := range r.Errors {
 		annotate("error", tool, m.File, m.Line, 0, m.String())
 	}
-	for _, m := range r.Notes {
+	for _, m := range r.remarks() {
 		annotate("notice", tool, m.File, m.Line, 0, m.String())
 	}
 	_, err := io.WriteString(w, b.String()+r.tally()+"\n")

@@ -48,15 +48,31 @@ type Finding struct {
 	Column       int    `json:"column"`
 	Message      string `json:"message"`
 	Fix          string `json:"fix"`
+	// Roots names the overlays and releases that have the fault, where it is in what they render.
+	Roots []string `json:"roots,omitempty"`
 	// Source is the offending line. Only the text format shows it.
 	Source string `json:"-"`
 }
 
 func (f Finding) advice() string {
-	if f.Fix == "" {
-		return f.Message
+	text := f.Message
+	if f.Fix != "" {
+		text += "\nfix: " + f.Fix
 	}
-	return f.Message + "\nfix: " + f.Fix
+	if len(f.Roots) > 0 {
+		text += "\nin: " + Some(f.Roots)
+	}
+	return text
+}
+
+// Some lists the first few names, and counts the rest.
+func Some(names []string) string {
+	const shown = 3
+	list := strings.Join(names[:min(len(names), shown)], ", ")
+	if len(names) > shown {
+		list += fmt.Sprintf(" and %d more", len(names)-shown)
+	}
+	return list
 }
 
 // Message is an error or a note, about a place in a file or, without one, about the run.
@@ -79,6 +95,19 @@ type Judged struct {
 	Object Object
 }
 
+// Unjudged is a cluster that the files hold, and that could not be judged.
+type Unjudged struct {
+	// Cluster is empty where its name cannot be read.
+	Cluster string `json:"cluster"`
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Reason  string `json:"reason"`
+}
+
+func (u Unjudged) message() Message {
+	return Message{u.File, u.Line, strings.TrimSuffix("Cluster/"+u.Cluster, "/") + " was not judged: " + u.Reason}
+}
+
 // Rule describes a rule, for the formats that carry descriptions.
 type Rule struct {
 	Title, Description, URL string
@@ -93,20 +122,25 @@ type Report struct {
 	Notes []Message
 	// Objects counts the objects that were read.
 	Objects int
+	// Clusters counts those that were judged, and Unjudged lists those that could not be.
+	Clusters int
+	Unjudged []Unjudged
 	// Judged lets JUnit list the objects that passed.
 	Judged []Judged
 }
 
-// Summary counts objects, and findings by action.
+// Summary counts objects and clusters, and findings by action.
 type Summary struct {
-	Objects int `json:"objects"`
-	Deny    int `json:"deny"`
-	Warn    int `json:"warn"`
+	Clusters int `json:"clusters"`
+	Unjudged int `json:"unjudged"`
+	Objects  int `json:"objects"`
+	Deny     int `json:"deny"`
+	Warn     int `json:"warn"`
 }
 
 // Summary returns the counts.
 func (r *Report) Summary() Summary {
-	s := Summary{Objects: r.Objects}
+	s := Summary{Objects: r.Objects, Clusters: r.Clusters, Unjudged: len(r.Unjudged)}
 	for _, f := range r.Findings {
 		if f.Action == Deny {
 			s.Deny++
@@ -167,6 +201,19 @@ func (r *Report) sort() {
 	}
 }
 
+// remarks returns the notes, and the first few clusters that were not judged, for the formats that have no field for those.
+func (r *Report) remarks() []Message {
+	const shown = 5
+	remarks := slices.Clone(r.Notes)
+	for _, u := range r.Unjudged[:min(len(r.Unjudged), shown)] {
+		remarks = append(remarks, u.message())
+	}
+	if len(r.Unjudged) > shown {
+		remarks = append(remarks, Message{Message: count(len(r.Unjudged)-shown, "more cluster") + " could not be judged; -o json lists all"})
+	}
+	return remarks
+}
+
 func (r *Report) writeJSON(w io.Writer) error {
 	findings := append([]Finding{}, r.Findings...)
 	for i := range findings {
@@ -176,11 +223,12 @@ func (r *Report) writeJSON(w io.Writer) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(struct {
-		Findings []Finding `json:"findings"`
-		Errors   []Message `json:"errors"`
-		Notes    []Message `json:"notes,omitempty"`
-		Summary  Summary   `json:"summary"`
-	}{findings, append([]Message{}, r.Errors...), r.Notes, r.Summary()})
+		Findings []Finding  `json:"findings"`
+		Errors   []Message  `json:"errors"`
+		Notes    []Message  `json:"notes,omitempty"`
+		Unjudged []Unjudged `json:"unjudged,omitempty"`
+		Summary  Summary    `json:"summary"`
+	}{findings, append([]Message{}, r.Errors...), r.Notes, r.Unjudged, r.Summary()})
 }
 
 func place(file string, line, column int) string {

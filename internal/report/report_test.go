@@ -85,7 +85,7 @@ func TestJSON(t *testing.T) {
 	compact := func(r *Report) string {
 		return strings.Join(strings.Fields(written(t, r, Options{Format: "json"})), "")
 	}
-	if got, want := compact(&Report{}), `{"findings":[],"errors":[],"summary":{"objects":0,"deny":0,"warn":0}}`; got != want {
+	if got, want := compact(&Report{}), `{"findings":[],"errors":[],"summary":{"clusters":0,"unjudged":0,"objects":0,"deny":0,"warn":0}}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	for _, want := range []string{
@@ -94,7 +94,7 @@ func TestJSON(t *testing.T) {
 			`"file":"shop.yaml","line":24,"column":3,"message":"Itisempty.","fix":"setit"}`,
 		`"pathSegments":[],`,
 		`"errors":[{"file":"broken.yaml","line":3,"message":"invalidYAML"}]`,
-		`"summary":{"objects":8,"deny":1,"warn":1}`,
+		`"summary":{"clusters":0,"unjudged":0,"objects":8,"deny":1,"warn":1}`,
 	} {
 		if got := compact(sample()); !strings.Contains(got, want) {
 			t.Errorf("%s\nlacks %s", got, want)

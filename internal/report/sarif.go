@@ -45,7 +45,7 @@ func (r *Report) writeSARIF(w io.Writer, o Options) error {
 		}
 	}
 	notify(sarif.LevelError, r.Errors)
-	notify(sarif.LevelNote, r.Notes)
+	notify(sarif.LevelNote, r.remarks())
 	if err := sarif.NewReport().AddRun(run.AddInvocation(invocation)).PrettyWrite(w); err != nil {
 		return err
 	}

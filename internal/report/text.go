@@ -51,6 +51,9 @@ func (r *Report) writeText(w io.Writer, color bool) error {
 		if f.Fix != "" {
 			line("  ", paint(green, "fix:"), " ", Plain(f.Fix))
 		}
+		if len(f.Roots) > 0 {
+			line("  in: ", Plain(Some(f.Roots)))
+		}
 		if f.Source != "" {
 			line(paint(faint, fmt.Sprintf("  %4d | %s", f.Line, excerpt(f.Source, f.Column))))
 		}
@@ -59,7 +62,7 @@ func (r *Report) writeText(w io.Writer, color bool) error {
 	for _, m := range r.Errors {
 		line(paint(red, "error:"), " ", Plain(m.String()))
 	}
-	for _, m := range r.Notes {
+	for _, m := range r.remarks() {
 		line(paint(bold, "note:"), " ", Plain(m.String()))
 	}
 	line(r.tally())
@@ -84,6 +87,12 @@ func (r *Report) tally() string {
 	text := fmt.Sprintf("%s: %s, %s", count(s.Objects, "object"), count(s.Deny, "denial"), count(s.Warn, "warning"))
 	if len(r.Errors) > 0 {
 		text += ", " + count(len(r.Errors), "error")
+	}
+	if s.Clusters+s.Unjudged > 0 {
+		text += "; " + count(s.Clusters, "cluster") + " judged"
+	}
+	if s.Unjudged > 0 {
+		text += fmt.Sprintf(", %d not", s.Unjudged)
 	}
 	return text
 }

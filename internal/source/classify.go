@@ -2,19 +2,14 @@ package source
 
 import (
 	"bytes"
-	"context"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 	"golang.org/x/text/unicode/norm"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/util/workqueue"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/manifest"
@@ -24,98 +19,104 @@ import (
 
 // Contents is what one file gave, once everything that is not ours to judge is set aside.
 type Contents struct {
-	// Documents are those of the kinds that capz-guard knows. Objects counts those of any kind.
-	Documents     []*manifest.Document
-	Objects       int
-	Errors, Notes []report.Message
-	// Patch and Unrelated say why nothing came of the file: it is a kustomize patch, or holds no Kubernetes object.
+	// Documents are the objects, of any kind.
+	Documents []*manifest.Document
+	Errors    []report.Message
+	// Template is set where the variables of the file are unknown.
+	Template bool
+
+	// The rest say why the file, or a part of it, gave nothing. Language is that of a template that cannot be read.
+	Language string
+	// Broken is the first error of a file that holds nothing of ours.
+	Broken *report.Message
+	// Patch marks a kustomize patch, and Unrelated a file with no Kubernetes object.
 	Patch, Unrelated bool
 }
 
-// Classify parses the files on every core, and sorts out what is ours.
-func Classify(files []File, variables manifest.Options) []Contents {
-	patches := kustomizePatches(files)
-	all := make([]Contents, len(files))
-	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(files), func(i int) {
-		f := files[i]
-		if all[i].Patch = f.Err == nil && patches[f.Path]; !all[i].Patch {
-			all[i] = classify(f, variables)
-			all[i].Unrelated = all[i].Unrelated && !IsKustomization(f.Path)
-		}
-	})
-	return all
-}
-
 var (
-	helmAction = regexp.MustCompile(`\{\{[^}]*(\.Values\b|\.Release\.|\.Chart\.|\.Capabilities\.|\b(include|template) ")`)
 	kindField  = regexp.MustCompile(`(?m)(?:^|[\s{,"])kind"?[ \t]*:[ \t]*["']?(\w*)`)
-	typeField  = regexp.MustCompile(`(?mi)^(apiVersion:.*cluster\.x-k8s\.io/|kind: *(Azure|Kubeadm|Machine))`)
+	groupField = regexp.MustCompile(`apiVersion"?[ \t]*:[ \t]*["']?([\w.-]*)`)
+	typeField  = regexp.MustCompile(`(?mi)^(apiVersion:[ "']*((addons|bootstrap|controlplane|infrastructure)\.)?cluster\.x-k8s\.io/|kind: *(Azure|Kubeadm|Machine))`)
 	jsonPatch  = regexp.MustCompile(`\bop"?: *"?(add|remove|replace|move|copy|test)\b`)
 )
 
-func classify(f File, variables manifest.Options) Contents {
-	var c Contents
+// Classify parses a file that nothing renders, and sorts out what is ours.
+func Classify(f File, variables manifest.Options) Contents {
 	if f.Err != nil {
-		c.Errors = []report.Message{{File: f.Name, Message: f.Err.Error()}}
-		return c
+		return Contents{Errors: []report.Message{{File: f.Name, Message: f.Err.Error()}}}
 	}
 	const large = 1 << 20
-	if f.InFolder && len(f.Text) > large && !bytes.Contains(f.Text, []byte("apiVersion")) && !mayBeOurs(f.Text) {
-		c.Unrelated = true // It is a data file, and not worth the memory that parsing would take.
-		return c
+	if f.InFolder && len(f.Text) > large && !bytes.Contains(f.Text, []byte("apiVersion")) && !MayBeOurs(f.Text) {
+		return Contents{Unrelated: true} // It is a data file, and not worth the memory that parsing would take.
 	}
-	documents, errs := manifest.Parse(f.Name, f.Text, variables)
-	if isHelmTemplate(f, documents, errs) {
-		c.Notes = []report.Message{{File: f.Name, Message: "skipped an unrendered Helm template; check the output of helm template"}}
-		return c
+	documents, errs, template := parse(f, variables)
+	if language := TemplateLanguage(f, documents, errs); language != "" {
+		return Contents{Language: language}
 	}
+	c := Contents{Template: template}
 	for _, d := range documents {
-		c.addDocument(d)
+		if kind := schema.Lookup(fieldpath.Text(d.Object, "apiVersion"), fieldpath.Text(d.Object, "kind")); kind != nil && hasPatchDirective(d.Object) {
+			c.Patch = true
+		} else {
+			c.Documents = append(c.Documents, d)
+		}
 	}
 	// A file that nobody named may be broken, so long as it plainly holds nothing of ours.
-	foreign := len(errs) > 0 && f.InFolder && !mayBeOurs(f.Text)
+	foreign := len(errs) > 0 && f.InFolder && !MayBeOurs(f.Text)
 	for _, e := range errs {
+		message := report.Message{File: e.File, Line: e.Line, Message: e.Message}
 		switch {
 		case e.NotObject && len(documents) == 0 && jsonPatch.Match(e.Text):
-			c.Patch = !IsKustomization(f.Name)
-		case e.NotObject && f.Name != Stdin && len(c.Documents) == 0 && !looksTyped(e.Text):
+			c.Patch = true
+		case e.NotObject && f.Name != Stdin && (len(documents) == 0 || !MayBeOurs(f.Text)) && (foreign || !looksTyped(e.Text)):
 			c.Unrelated = len(documents) == 0
-		case !foreign || e.NotObject:
-			c.Errors = append(c.Errors, report.Message{File: e.File, Line: e.Line, Message: e.Message})
-		case len(c.Notes) == 0:
-			c.Notes = append(c.Notes, report.Message{File: e.File, Line: e.Line, Message: "skipped, as it holds no Cluster API object: " + e.Message})
+		case !foreign:
+			c.Errors = append(c.Errors, message)
+		case c.Broken == nil:
+			c.Broken = &message
 		}
 	}
 	return c
 }
 
-func (c *Contents) addDocument(d *manifest.Document) {
-	object := unstructured.Unstructured{Object: d.Object}
-	fail := func(path fieldpath.Path, message string) {
-		line, _ := d.Position(path)
-		c.Errors = append(c.Errors, report.Message{File: d.File, Line: line, Message: message})
+// parse takes a file in a folder for a template if it looks like one, unless the user has said what to do with variables.
+func parse(f File, variables manifest.Options) (documents []*manifest.Document, errs []*manifest.Error, template bool) {
+	documents, errs = manifest.Parse(f.Name, f.Text, variables)
+	if !f.InFolder || variables.Template || variables.Lookup != nil || !bytes.Contains(f.Text, []byte("$")) ||
+		len(errs) == 0 && !IsTemplate(f.Name, objectsOf(documents)) {
+		return documents, errs, variables.Template
 	}
-	kind := schema.Lookup(object.GetAPIVersion(), object.GetKind())
-	if kind != nil && hasPatchDirective(d.Object) {
-		c.Patch = true
-		return
+	filled, left := manifest.Parse(f.Name, f.Text, manifest.Options{Template: true, Lenient: true})
+	if len(errs) == 0 || IsTemplate(f.Name, objectsOf(filled)) {
+		return filled, left, true
 	}
-	c.Objects++
-	switch {
-	case strings.HasPrefix(object.GetKind(), sealedPrefix):
-		c.Notes = append(c.Notes, report.Message{File: d.File, Message: "skipped an object that SOPS has encrypted whole, its kind included"})
+	return documents, errs, false
+}
+
+func objectsOf(documents []*manifest.Document) []map[string]any {
+	objects := make([]map[string]any, len(documents))
+	for i, d := range documents {
+		objects[i] = d.Object
+	}
+	return objects
+}
+
+// Vet returns the kind of an object that can go into a graph, or nil. Where that is the object's fault, it says
+// what is wrong, and at which path.
+func Vet(content map[string]any) (kind *schema.Kind, path fieldpath.Path, fault string) {
+	object := unstructured.Unstructured{Object: content}
+	switch kind = schema.Lookup(object.GetAPIVersion(), object.GetKind()); {
 	case kind == nil:
 		if meant := misspelled(object.GetAPIVersion(), object.GetKind()); meant != nil {
-			fail(fieldpath.Path{"kind"}, fmt.Sprintf("there is no kind %q in %q; did you mean %s in the group %s?",
-				object.GetKind(), object.GetAPIVersion(), meant.Name, meant.Group))
+			return nil, fieldpath.Path{"kind"}, fmt.Sprintf("there is no kind %q in %q; did you mean %s in the group %s?",
+				object.GetKind(), object.GetAPIVersion(), meant.Name, meant.Group)
 		}
-	case object.GetName() == "" && object.GetGenerateName() == "":
-		if kind.Judged() {
-			fail(fieldpath.Path{"metadata", "name"}, kind.Name+" has no name: metadata.name is missing, empty or not text")
-		}
-	default:
-		c.Documents = append(c.Documents, d)
+	case object.GetName() != "" || object.GetGenerateName() != "":
+		return kind, nil, ""
+	case kind.Judged():
+		return nil, fieldpath.Path{"metadata", "name"}, kind.Name + " has no name: metadata.name is missing, empty or not text"
 	}
+	return nil, nil, ""
 }
 
 // misspelled returns the Cluster API kind that an unknown type is a slip for, or nil.
@@ -134,10 +135,22 @@ func misspelled(apiVersion, name string) *schema.Kind {
 	return nil
 }
 
-// mayBeOurs reports whether a file that could not be read may hold a kind that capz-guard knows.
-func mayBeOurs(text []byte) bool {
-	return bytes.Contains(text, []byte(schema.Cluster.Group)) || slices.ContainsFunc(kindField.FindAllSubmatch(text, -1), func(match [][]byte) bool {
-		return len(match[1]) == 0 || schema.Named(string(match[1])) != nil
+// MayBeOurs reports whether a text, which need not be valid, may hold an object of Cluster API: it gives one of its
+// groups as an API version, or one of its kinds with no group that would make that a namesake.
+func MayBeOurs(text []byte) bool {
+	otherGroup := false
+	if bytes.Contains(text, []byte("apiVersion")) {
+		for _, match := range groupField.FindAllSubmatch(text, -1) {
+			group := string(match[1])
+			if slices.ContainsFunc(schema.Kinds(), func(k *schema.Kind) bool { return k.ClusterAPI() && k.Group == group }) {
+				return true
+			}
+			otherGroup = otherGroup || strings.Contains(group, ".")
+		}
+	}
+	return bytes.Contains(text, []byte("kind")) && slices.ContainsFunc(kindField.FindAllSubmatch(text, -1), func(match [][]byte) bool {
+		kind := schema.Named(string(match[1]))
+		return kind != nil && kind.ClusterAPI() && !otherGroup
 	})
 }
 
@@ -145,22 +158,4 @@ func mayBeOurs(text []byte) bool {
 func looksTyped(text []byte) bool {
 	start := bytes.TrimSpace(text)
 	return typeField.Match(text) || len(start) > 0 && bytes.ContainsAny(start[:1], "[-") && bytes.Contains(text, []byte(schema.Cluster.Group+"/"))
-}
-
-// isHelmTemplate needs more than braces: cloud-init, ClusterClass patches and add-on values use them too.
-func isHelmTemplate(f File, documents []*manifest.Document, errs []*manifest.Error) bool {
-	if !bytes.Contains(f.Text, []byte("{{")) {
-		return false
-	}
-	return slices.ContainsFunc(errs, func(e *manifest.Error) bool { return helmAction.Match(e.Text) }) ||
-		slices.ContainsFunc(documents, func(d *manifest.Document) bool {
-			return helmAction.MatchString((&unstructured.Unstructured{Object: d.Object}).GetName())
-		}) ||
-		f.Name != Stdin && slices.ContainsFunc(f.nearbyFolders(), func(folder string) bool {
-			if filepath.Base(folder) != "templates" {
-				return false
-			}
-			_, err := fs.Stat(f.tree.files, f.tree.fsName(filepath.Join(folder, "..", "Chart.yaml")))
-			return err == nil
-		})
 }

@@ -16,7 +16,7 @@ const MaxFileSize = 256 << 20
 
 // File is one input.
 type File struct {
-	// Name is the file as the user would write it, and Path its absolute path in its tree.
+	// Name is the file as the user would write it, and Path its absolute path in its tree, with links followed.
 	Name, Path string
 	// Data is the file as it is stored. Text is that in UTF-8, without a byte order mark.
 	Data, Text []byte
@@ -26,12 +26,14 @@ type File struct {
 	InFolder bool
 
 	tree *Tree
+	// named is the absolute path under which the file was found.
+	named string
 }
 
 // NewFile returns a file that has no other beside it.
 func NewFile(name string, data []byte) File {
 	t := NewTree(embed.FS{})
-	return File{Name: name, Path: t.absolute(name), tree: t}.withData(data)
+	return File{Name: name, Path: t.absolute(name), tree: t, named: t.dir}.withData(data)
 }
 
 func (f File) withData(data []byte) File {

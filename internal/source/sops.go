@@ -9,6 +9,12 @@ import (
 // sealedPrefix starts each value that SOPS has encrypted.
 const sealedPrefix = "ENC["
 
+// SealedWhole reports whether SOPS has encrypted even the kind of an object.
+func SealedWhole(object map[string]any) bool {
+	kind, _ := object["kind"].(string)
+	return strings.HasPrefix(kind, sealedPrefix)
+}
+
 // Unseal drops the block that SOPS adds to an object, and turns each encrypted value into a variable,
 // which the graph can take for unknown. It reports whether the object was encrypted.
 func Unseal(object map[string]any) bool {

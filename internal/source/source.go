@@ -2,6 +2,7 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/gobwas/glob"
 )
 
 // Stdin is the name of the file that the path "-" stands for.
@@ -22,11 +25,19 @@ type Tree struct {
 	dir   string
 	// resolve follows the links in an absolute path.
 	resolve func(path string) string
+	exclude []*glob.Pattern
 }
 
 // NewTree returns the tree whose root, and working folder, is that of files.
 func NewTree(files fs.FS) *Tree {
 	return &Tree{files: files, dir: "/", resolve: func(path string) string { return path }}
+}
+
+// In returns the tree with another working folder.
+func (t *Tree) In(folder string) *Tree {
+	moved := *t
+	moved.dir = t.absolute(folder)
+	return &moved
 }
 
 // Disk returns this machine's files, as the process sees them.
@@ -52,6 +63,9 @@ func (t *Tree) absolute(path string) string {
 	return filepath.Join(t.dir, path)
 }
 
+// Path returns what File.Path would be for a path.
+func (t *Tree) Path(path string) string { return t.resolve(t.absolute(path)) }
+
 // fsName returns the name that a path has in files.
 func (t *Tree) fsName(path string) string {
 	return cmp.Or(strings.TrimPrefix(t.absolute(path), "/"), ".")
@@ -63,8 +77,10 @@ func (t *Tree) Read(paths []string, stdin io.Reader) []File {
 	r := reader{Tree: t, seen: map[string]int{}}
 	for _, path := range paths {
 		if path == "-" {
+			r.named = r.dir
 			r.add(Stdin, false, func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil })
 		} else {
+			r.named = r.absolute(path)
 			r.visit(filepath.Clean(path), false)
 		}
 	}
@@ -74,6 +90,7 @@ func (t *Tree) Read(paths []string, stdin io.Reader) []File {
 type reader struct {
 	*Tree
 	found []File
+	named string         // the path that is being read
 	seen  map[string]int // by real path, the place in found; -1 for a folder
 }
 
@@ -95,21 +112,30 @@ func (r *reader) visitFolder(path string) {
 	if err != nil {
 		r.found = append(r.found, File{Name: path, Path: r.absolute(path), Err: cause(err), tree: r.Tree})
 	}
+	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == ruleFile }) {
+		return
+	}
 	for _, entry := range entries {
-		if name := entry.Name(); !strings.HasPrefix(name, ".") && name != "node_modules" {
+		if name := entry.Name(); !hidden(name) && !r.excludes(r.absolute(filepath.Join(path, name)), r.named) {
 			r.visit(filepath.Join(path, name), true)
 		}
 	}
 }
 
 func (r *reader) add(name string, inFolder bool, open func() (io.ReadCloser, error)) {
-	f := File{Name: name, Path: r.absolute(name), InFolder: inFolder, tree: r.Tree}
-	resolved := r.resolve(f.Path)
-	if i, seen := r.seen[resolved]; seen {
+	f := File{Name: name, Path: r.Path(name), InFolder: inFolder, tree: r.Tree, named: r.named}
+	if i, seen := r.seen[f.Path]; seen {
 		r.found[i].InFolder = r.found[i].InFolder && inFolder
 		return
 	}
-	r.seen[resolved] = len(r.found)
+	r.seen[f.Path] = len(r.found)
+	if f = f.read(open); name == Stdin && f.Err == nil && len(bytes.TrimSpace(f.Text)) == 0 {
+		f.Err = errors.New("standard input is empty; did the command before the pipe fail?")
+	}
+	r.found = append(r.found, f)
+}
+
+func (f File) read(open func() (io.ReadCloser, error)) File {
 	var data []byte
 	stream, err := open()
 	if err == nil {
@@ -119,8 +145,13 @@ func (r *reader) add(name string, inFolder bool, open func() (io.ReadCloser, err
 	if f.Err = cause(err); err == nil {
 		f = f.withData(data)
 	}
-	r.found = append(r.found, f)
+	return f
 }
+
+// ruleFile marks the folder of a custom rule, whose examples are wrong on purpose.
+const ruleFile = "rule.rego"
+
+func hidden(name string) bool { return strings.HasPrefix(name, ".") || name == "node_modules" }
 
 func isManifestName(path string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) || IsKustomization(path)

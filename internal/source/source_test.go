@@ -34,21 +34,46 @@ func TestWhatIsNotTextIsAnError(t *testing.T) {
 	unmarked, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().Bytes([]byte("kind: Deployment\n"))
 	for _, data := range [][]byte{unmarked, []byte("kind: Deployment\nb: \x00")} {
 		files := NewTree(fstest.MapFS{"a.yaml": {Data: data}}).Read([]string{"."}, nil)
-		if c := Classify(files, manifest.Options{})[0]; len(c.Errors) != 1 || !strings.Contains(c.Errors[0].Message, "NUL bytes") {
+		if c := Classify(files[0], manifest.Options{}); len(c.Errors) != 1 || !strings.Contains(c.Errors[0].Message, "NUL bytes") {
 			t.Errorf("%q: %+v", data, c)
 		}
 	}
 }
 
-func TestNeighboursComeFromTheSameTree(t *testing.T) {
-	template, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(shop + "spec: {a: '{{ $x }}'}\n"))
-	tree := NewTree(fstest.MapFS{
-		"c/Chart.yaml": {}, "c/templates/a.yaml": {Data: template},
-		"k/kustomization.yaml": {Data: []byte("patches: [{path: p.yaml}]")}, "k/p.yaml": {Data: []byte(shop)}, "k/q.yaml": {Data: []byte(shop)},
-	})
-	all := Classify(tree.Read([]string{"c/templates", "k/p.yaml", "k/q.yaml"}, nil), manifest.Options{})
-	if len(all[0].Notes) != 1 || len(all[0].Documents) > 0 || !all[1].Patch || len(all[2].Documents) != 1 {
-		t.Errorf("%+v", all)
+func TestEmptyStandardInputIsAnError(t *testing.T) {
+	for text, empty := range map[string]bool{"": true, "\ufeff \n": true, "# nothing to apply\n": false} {
+		if f := Disk().Read([]string{"-"}, strings.NewReader(text))[0]; (f.Err != nil) != empty {
+			t.Errorf("%q: %v", text, f.Err)
+		}
+	}
+}
+
+func TestExcluding(t *testing.T) {
+	files := fstest.MapFS{"a.yaml": {}, "old/a.yaml": {}, "b/old/c.yaml": {}, "b/d.test.yaml": {}}
+	for glob, want := range map[string]string{
+		"old":          "a.yaml b/d.test.yaml",
+		"old/":         "a.yaml b/d.test.yaml",
+		"old/**":       "a.yaml b/d.test.yaml b/old/c.yaml",
+		"./b/*.yaml":   "a.yaml b/old/c.yaml old/a.yaml",
+		"**/a.yaml":    "b/d.test.yaml b/old/c.yaml",
+		"b/**/*.yaml":  "a.yaml old/a.yaml",
+		"*.test.y*ml":  "a.yaml b/old/c.yaml old/a.yaml",
+		"{old,b}/*.*l": "a.yaml b/old/c.yaml",
+	} {
+		tree, err := NewTree(files).Excluding([]string{glob})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var names []string
+		for _, f := range tree.Read([]string{"."}, nil) {
+			names = append(names, f.Name)
+		}
+		if got := strings.Join(names, " "); got != want {
+			t.Errorf("%s leaves %s, want %s", glob, got, want)
+		}
+	}
+	if _, err := NewTree(files).Excluding([]string{"[a"}); err == nil {
+		t.Error("a broken glob gave no error")
 	}
 }
 

@@ -1,0 +1,35 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/capz-guard/capz-guard/internal/fieldpath"
+	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/schema"
+	"github.com/capz-guard/capz-guard/internal/settings"
+)
+
+// SettingsUnknown reports whether the settings that apply to the entry depend on the labels of a Namespace that is not in sight.
+func (e *Entry) SettingsUnknown(s *settings.Settings) bool {
+	namespace := e.Object.Namespace
+	return slices.ContainsFunc(s.Namespaces, func(n settings.Namespace) bool {
+		return n.Selector != nil && !slices.ContainsFunc(n.Names, func(name settings.Pattern) bool { return name.Match(namespace) })
+	}) && e.Graph.Get(graph.Key{Kind: schema.Namespace, Name: namespace}) == nil
+}
+
+// requireNamespaces makes an error of each such Namespace. One that only a template or a chart's defaults name cannot be added.
+func (r *Result) requireNamespaces(s *settings.Settings) {
+	reported := map[string]bool{}
+	for _, e := range r.Set.Entries {
+		namespace := e.Object.Namespace
+		if reported[namespace] || !e.Object.Kind.Judged() || !e.SettingsUnknown(s) ||
+			strings.Contains(namespace, "${") || e.Root.Unapplied && e.Root.Draft || e.foreign() {
+			continue
+		}
+		reported[namespace] = true
+		r.Errors = append(r.Errors, e.Origin.Place(fieldpath.Path{"metadata", "namespace"}).Message(fmt.Sprintf(
+			"the settings choose by the labels of a Namespace, and %q is not among the files: add that Namespace, or name its file with --with", namespace)))
+	}
+}

@@ -1,0 +1,220 @@
+package render
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gobwas/glob"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/capz-guard/capz-guard/internal/fieldpath"
+	"github.com/capz-guard/capz-guard/internal/source"
+)
+
+// argoSource is one source of an Application.
+type argoSource struct {
+	deployer
+	// field is its path in the Application.
+	field fieldpath.Path
+	value any
+}
+
+func (s argoSource) text(keys ...string) string { return fieldpath.Text(s.value, keys...) }
+func (s argoSource) at(path ...any) Place       { return s.Place(s.field.Child(path...)) }
+
+func argoSources(d deployer) (sources []argoSource) {
+	for i, value := range fieldpath.List(d.spec(), "sources") {
+		sources = append(sources, argoSource{d, fieldpath.Path{"spec", "sources", i}, value})
+	}
+	if len(sources) == 0 && d.spec("source") != nil {
+		sources = append(sources, argoSource{d, fieldpath.Path{"spec", "source"}, d.spec("source")})
+	}
+	return sources
+}
+
+var repositoryURL = regexp.MustCompile(`(?m)(?:repoURL|^  url): *["']?([^\s"',}]+)`)
+
+// countURLs returns the names of the repositories that the files deploy from most often.
+func (r *renderer) countURLs() []string {
+	counts, most := map[string]int{}, 0
+	for _, f := range r.files {
+		for _, match := range repositoryURL.FindAllSubmatch(f.Text, -1) {
+			name := repositoryName(string(match[1]))
+			counts[name]++
+			most = max(most, counts[name])
+		}
+	}
+	return keep(slices.Collect(maps.Keys(counts)), func(_ int, name string) bool { return counts[name] == most })
+}
+
+// deploysElsewhere reports whether a repository is not the one that the files mostly deploy from, which is taken for their own.
+func (r *renderer) deploysElsewhere(name string) bool {
+	return name != "" && !slices.Contains(r.commonestURLs(), name)
+}
+
+// argoFolder returns the folder of a source, or "" if that is not in this repository.
+func (r *renderer) argoFolder(s argoSource) string {
+	folder := s.text("path")
+	if s.text("chart") != "" || folder == "" || path.Clean("/"+folder) == "/" && r.deploysElsewhere(repositoryName(s.text("repoURL"))) {
+		return ""
+	}
+	return r.folder(s.deployer, folder)
+}
+
+// application renders an Argo CD Application.
+func (r *renderer) application(d deployer) *Root {
+	sources := argoSources(d)
+	folders := make([]string, len(sources))
+	for i, s := range sources {
+		folders[i] = r.argoFolder(s)
+	}
+	return r.deploy(d, folders, func(root *Root) {
+		namespace := d.text("destination", "namespace")
+		for i, s := range sources {
+			if folders[i] != "" && root.Path == d.file {
+				root.Path = folders[i]
+			}
+			for _, o := range r.argoObjects(root, s, folders[i], namespace) {
+				o.Namespace, o.Template = cmp.Or(o.Namespace, namespace), o.Template || d.Template
+				if len(sources) > 1 { // Of two copies, that of the later source is applied.
+					root.Objects = slices.DeleteFunc(root.Objects, func(earlier *Object) bool { return earlier.title() == o.title() })
+				}
+				root.Objects = append(root.Objects, o)
+			}
+		}
+		if strings.Contains(namespace, "${") && slices.ContainsFunc(root.Objects, isCluster) {
+			root.gap(Unrendered, d.at("spec", "destination", "namespace"), "the namespace of %s is unknown, and so is what else it holds", root.Name)
+		}
+		r.fillVariables(root, false)
+	})
+}
+
+func (r *renderer) argoObjects(root *Root, s argoSource, folder, namespace string) []*Object {
+	switch name := cmp.Or(s.text("chart"), s.text("path")); {
+	case name == "": // It only lends its files to another source.
+	case folder == "":
+		root.remote(s.at(), "source", name, namespace)
+	case r.repository.Excluded(folder):
+	case fieldpath.At(s.value, "plugin") != nil:
+		root.gap(Plugin, s.at("plugin"), "the plugin of %s is not run, so its files are judged as they are", root.Name).Namespace = namespace
+	case fieldpath.At(s.value, "directory") != nil && fieldpath.At(s.value, "helm") == nil && fieldpath.At(s.value, "kustomize") == nil:
+		return r.argoDirectory(root, s, folder)
+	case r.repository.IsFile(filepath.Join(folder, chartFile)):
+		return r.helm(root, r.argoRelease(root, s, folder, namespace))
+	case r.kustomizationAt(folder) != nil:
+		return r.kustomize(root, r.extend(r.kustomizationAt(folder), r.argoExtension(s, folder)))
+	default:
+		return r.argoDirectory(root, s, folder)
+	}
+	return nil
+}
+
+func (r *renderer) argoExtension(s argoSource, folder string) extension {
+	options := fieldpath.At(s.value, "kustomize")
+	more := extension{file: s.file, place: func(path fieldpath.Path) Place {
+		if len(path) > 3 && path[0] == "labels" {
+			path = fieldpath.Path{"commonLabels", path[3]}
+		}
+		return s.at(fieldpath.Path{"kustomize"}.Child(path...)...)
+	}}
+	more.Namespace, more.NamePrefix, more.NameSuffix = s.text("kustomize", "namespace"), s.text("kustomize", "namePrefix"), s.text("kustomize", "nameSuffix")
+	more.CommonAnnotations = decode[map[string]string](fieldpath.At(options, "commonAnnotations"))
+	more.Patches = decode[[]types.Patch](fieldpath.At(options, "patches"))
+	more.Components = keep(decode[[]string](fieldpath.At(options, "components")), func(_ int, path string) bool {
+		return fieldpath.At(options, "ignoreMissingComponents") != true || r.repository.IsFolder(filepath.Join(folder, path))
+	})
+	if pairs := fieldpath.TextMap(options, "commonLabels"); len(pairs) > 0 {
+		more.Labels = []types.Label{{Pairs: pairs, IncludeSelectors: fieldpath.At(options, "labelWithoutSelector") != true}}
+	}
+	return more
+}
+
+// otherSource matches the start of a path in another source of the Application, such as "$values/".
+var otherSource = regexp.MustCompile(`^\$(\w[\w-]*|\{\w+\})/`)
+
+func (r *renderer) argoRelease(root *Root, s argoSource, folder, namespace string) release {
+	options := fieldpath.At(s.value, "helm")
+	rel := release{
+		folder: folder, name: cmp.Or(s.text("helm", "releaseName"), s.name()), namespace: cmp.Or(s.text("helm", "namespace"), namespace),
+		unknowns: s.Template, at: func() Place { return s.at() },
+	}
+	for i, name := range decode[[]string](fieldpath.At(options, "valueFiles")) {
+		f, exists := r.repository.File(filepath.Join(folder, name)), r.repository.IsFile(filepath.Join(folder, name))
+		elsewhere := otherSource.FindString(name)
+		if elsewhere != "" || path.IsAbs(name) {
+			f, exists = r.file(s.deployer, name[len(elsewhere):])
+		}
+		switch unknown := strings.Contains(name[len(elsewhere):], "$") || address.MatchString(name); {
+		case exists:
+			rel.layers = append(rel.layers, fileLayer(root, f))
+		case !unknown && fieldpath.At(options, "ignoreMissingValueFiles") == true:
+		case unknown || elsewhere != "":
+			root.Draft, rel.doubted = true, len(rel.layers)
+			root.gap(Unrendered, s.at("helm", "valueFiles", i), "%s is not in the repository, so a finding that its values could mend only warns", shown(name))
+		default:
+			root.fail(s.at("helm", "valueFiles", i).Message("the values file " + name + " does not exist"))
+		}
+	}
+	if values := fieldpath.At(options, "valuesObject"); values != nil {
+		rel.layers = append(rel.layers, fragment{values, s.below(s.field.Child("helm", "valuesObject")...)})
+	} else if text := s.text("helm", "values"); text != "" {
+		rel.layers = append(rel.layers, textLayer(root, text, func() Place { return s.at("helm", "values") }))
+	}
+	escape := strings.NewReplacer(`\,`, `\,`, ",", `\,`).Replace
+	for i, parameter := range fieldpath.List(options, "parameters") {
+		value := asText(fieldpath.At(parameter, "value"))
+		if !strings.HasPrefix(value, "{") || !strings.HasSuffix(value, "}") { // That is a list.
+			value = escape(value)
+		}
+		if strings.Contains(value, "$ARGOCD_") || strings.Contains(value, "${ARGOCD_") {
+			value, rel.unknowns = "${ARGOCD}", true
+		}
+		rel.layers = append(rel.layers, setLayer(root, fieldpath.Text(parameter, "name"), value, fieldpath.At(parameter, "forceString") == true,
+			func() Place { return s.at("helm", "parameters", i, "value") }))
+	}
+	for i, parameter := range fieldpath.List(options, "fileParameters") {
+		value := "${FILE}"
+		if f := r.repository.File(filepath.Join(folder, fieldpath.Text(parameter, "path"))); f.Err == nil {
+			value = strings.NewReplacer(`\`, `\\`, ",", `\,`, "{", `\{`).Replace(string(f.Text))
+		} else {
+			rel.unknowns = true
+		}
+		rel.layers = append(rel.layers, setLayer(root, fieldpath.Text(parameter, "name"), value, true, func() Place { return s.at("helm", "fileParameters", i) }))
+	}
+	return rel
+}
+
+// argoDirectory returns the objects of a folder of plain manifests.
+func (r *renderer) argoDirectory(root *Root, s argoSource, folder string) (objects []*Object) {
+	matches := func(field, name string) bool {
+		pattern, err := glob.Compile(s.text("directory", field))
+		return err == nil && pattern.Match(name)
+	}
+	r.repository.Walk(folder, func(path string, isFolder bool) bool {
+		name := filepath.ToSlash(strings.TrimPrefix(path[len(folder):], string(filepath.Separator)))
+		if isFolder || r.repository.Excluded(path) {
+			return fieldpath.At(s.value, "directory", "recurse") == true && !r.repository.IsFile(filepath.Join(path, chartFile))
+		}
+		f := r.repository.File(path)
+		if matches("exclude", name) || s.text("directory", "include") != "" && !matches("include", name) {
+			root.use(f.Path) // It is not applied.
+		} else if r.holdsObjects(f) && (r.kustomizationAt(filepath.Dir(path)) == nil || r.kustomizationAt(filepath.Dir(path)).file.Path != f.Path) {
+			var part Root
+			part.use(f.Path)
+			if r.resourceFile(f).report(&part, f); !source.MayBeOurs(f.Text) {
+				part.disown()
+			}
+			root.absorb(&part)
+			for _, o := range r.resourceFile(f).objects {
+				objects = append(objects, o.with(o.Content))
+			}
+		}
+		return false
+	})
+	return objects
+}

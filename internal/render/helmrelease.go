@@ -1,0 +1,116 @@
+package render
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/capz-guard/capz-guard/internal/fieldpath"
+	"github.com/capz-guard/capz-guard/internal/schema"
+)
+
+// helmRelease renders a Flux HelmRelease.
+func (r *renderer) helmRelease(d deployer) *Root {
+	chart := d.spec("chart", "spec")
+	if d.text("chartRef", "kind") == "HelmChart" {
+		if o := r.find(d, "HelmChart", cmp.Or(d.text("chartRef", "namespace"), d.namespace()), d.text("chartRef", "name")); o != nil {
+			chart = o.Content["spec"]
+		}
+	}
+	rel := release{
+		name: d.text("releaseName"), namespace: cmp.Or(d.text("targetNamespace"), d.namespace(), r.Namespace),
+		unknowns: d.Template, at: func() Place { return d.at() },
+	}
+	if rel.name == "" {
+		rel.name = strings.TrimPrefix(d.text("targetNamespace")+"-"+d.name(), "-")
+	}
+	if path := fieldpath.Text(chart, "chart"); path != "" {
+		rel.folder = r.fluxFolder(d, fieldpath.At(chart, "sourceRef"), path)
+	}
+	local := rel.folder != "" && r.repository.IsFile(filepath.Join(rel.folder, chartFile))
+
+	var found Root
+	if local && r.chartAt(rel.folder).matters {
+		for _, path := range decode[[]string](fieldpath.At(chart, "valuesFiles")) {
+			if f, exists := r.file(d, path); exists {
+				rel.replacesDefaults, rel.layers = true, append(rel.layers, fileLayer(&found, f))
+			} else if fieldpath.At(chart, "ignoreMissingValuesFiles") != true {
+				found.fail(d.at("spec", "chart", "spec", "valuesFiles").Message("the values file " + path + " does not exist"))
+			}
+		}
+		r.addValuesFrom(d, &rel, &found)
+		rel.layers = append(rel.layers, fragment{d.spec("values"), d.below("spec", "values")})
+	}
+	inputs := []any{rel.folder, found.Draft}
+	for _, layer := range rel.layers {
+		inputs = append(inputs, layer.value)
+	}
+	return r.deploy(d, inputs, func(root *Root) {
+		if !local {
+			if d.spec("kubeConfig") == nil {
+				root.remote(d.at("spec", "chart"), "chart", cmp.Or(fieldpath.Text(chart, "chart"), d.text("chartRef", "name")), rel.namespace)
+			}
+			return
+		}
+		root.Path = rel.folder
+		root.absorb(&found)
+		root.Objects = r.helm(root, rel)
+		for i := range fieldpath.List(d.spec(), "postRenderers") {
+			r.postRender(d, root, i)
+		}
+		r.fillVariables(root, false)
+		addCommonMetadata(d, root)
+	})
+}
+
+func (r *renderer) addValuesFrom(d deployer, rel *release, found *Root) {
+	for i, ref := range fieldpath.List(d.spec(), "valuesFrom") {
+		kind, name := cmp.Or(fieldpath.Text(ref, "kind"), schema.ConfigMap.Name), fieldpath.Text(ref, "name")
+		v := variable{unknown: true, place: func() Place { return d.at("spec", "valuesFrom", i) }}
+		if from := r.find(d, kind, d.namespace(), name); from != nil {
+			key := cmp.Or(fieldpath.Text(ref, "valuesKey"), "values.yaml")
+			held, exists := data(from)[key]
+			if !exists {
+				if fieldpath.At(ref, "optional") != true {
+					found.fail(v.place().Message(from.title() + " has no key " + key))
+				}
+				continue
+			}
+			v, rel.unknowns = held, rel.unknowns || from.Template
+			v.unknown = v.unknown && !(from.Template && strings.Contains(v.value, "${"))
+		}
+		var layer fragment
+		switch target := fieldpath.Text(ref, "targetPath"); {
+		case target != "" && v.unknown:
+			layer, rel.unknowns = setLayer(found, target, "${"+name+"}", true, v.place), true
+		case target != "":
+			unquoted := strings.Trim(v.value, `"'`)
+			layer = setLayer(found, target, unquoted, unquoted != v.value, v.place)
+		case v.unknown:
+			found.Draft = true
+			found.gap(Unrendered, v.place(), "the values of %s %s are not in the files, so a finding that they could mend only warns", kind, name)
+			rel.doubted = len(rel.layers)
+			continue
+		default:
+			layer = textLayer(found, v.value, v.place)
+		}
+		if rel.layers = append(rel.layers, layer); kind == schema.Secret.Name {
+			fieldpath.Walk(valuesOf(layer), func(_ fieldpath.Path, value any) {
+				if text, isText := value.(string); isText {
+					found.Secrets = append(found.Secrets, text)
+				}
+			})
+		}
+	}
+}
+
+func (r *renderer) postRender(d deployer, root *Root, index int) {
+	spec := fieldpath.At(fieldpath.List(d.spec(), "postRenderers")[index], "kustomize")
+	more := extension{file: d.file, place: d.below("spec", "postRenderers", index, "kustomize")}
+	if more.Patches = slices.Concat(decode[[]types.Patch](fieldpath.At(spec, "patches")), olderPatches(spec)); len(more.Patches) > 0 && len(root.Objects) > 0 {
+		root.Objects = r.kustomize(root, r.extend(&kustomization{folder: root.Path, rendered: root.Objects}, more))
+	}
+}
