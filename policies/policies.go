@@ -8,7 +8,7 @@ import (
 	"io/fs"
 )
 
-//go:embed lib facts fixture */*/*
+//go:embed lib facts fixture upstream/*.rego */*/*
 var files embed.FS
 
 // FS returns the embedded files.

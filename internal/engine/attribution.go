@@ -31,8 +31,14 @@ func (a attribution) attribute(f Finding, o renderedObject) (Finding, bool) {
 	rule, origin := a.evaluation.rules[f.Rule], o.Origin(f.Path)
 	template := a.graph.Get(graph.Key{Kind: schema.Named(o.Template.Kind), Namespace: a.class.Namespace, Name: o.Template.Name})
 	leftBlank := template != nil && hasSchemaError(template, schema.Blank, origin.Path)
-	if rule.AsWritten && (origin.Source == topology.FromTemplate && !leftBlank || origin.Source == topology.FromTopology) {
+	if rule.AsWritten && (origin.Source == topology.FromTemplate && !leftBlank || origin.Source == topology.FromTopology && len(a.cluster.SchemaErrors) > 0) {
 		return f, false
+	}
+	if predictsUpstream(rule) && origin.Source == topology.FromTemplate && a.evaluation.refusedAt(a.graph, template, origin.Path) {
+		return f, false
+	}
+	if name := (fieldpath.Path{"metadata", "name"}); predictsUpstream(rule) && slices.Equal(f.Path, name) { // it begins with the Cluster's
+		origin = topology.Origin{Source: topology.FromTopology, Path: name}
 	}
 	if origin.Operation != nil && hasSchemaError(o.node, schema.UnknownField, f.Path) { // the value is not to blame for where it went
 		origin.Source, origin.Path = topology.FromPatch, origin.Operation

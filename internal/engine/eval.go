@@ -38,6 +38,7 @@ type evaluation struct {
 	awaitsUse bool
 	// observe, if set, is shown each target.
 	observe func(target)
+	earlier *earlierRendering
 }
 
 func (e *Engine) newEvaluation(ctx context.Context, stage Stage, request *Request) *evaluation {
@@ -151,7 +152,7 @@ func (ev *evaluation) query(rule *policy.Rule, t target, input *ast.Term, cache 
 	} else {
 		ev.timer.Reset(timeout)
 	}
-	value, err := rule.Findings(ev.ctx, policy.Query{Input: input, Cache: cache, Cancel: ev.cancel, Unknowns: ev.lenient || t.context.Partial()})
+	value, err := rule.Findings(ev.ctx, policy.Query{Input: input, Cache: cache, Cancel: ev.cancel, Unknowns: ev.lenient || predictsUpstream(rule) || t.context.Partial()})
 	if !ev.timer.Stop() { // it has fired, and its signal cannot be taken back
 		ev.timer = nil
 	}

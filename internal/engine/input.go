@@ -8,6 +8,7 @@ import (
 	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/regovalue"
 	"github.com/capz-guard/capz-guard/internal/schema"
+	"github.com/capz-guard/capz-guard/internal/upstream"
 )
 
 // target is one object in one of its clusters: what one input document describes.
@@ -23,6 +24,8 @@ type target struct {
 	written  *graph.Object
 	// fresh marks a template that is as good as created by the request, whatever its operation.
 	fresh bool
+	// from is the Cluster and the class of a rendered object.
+	from *attribution
 }
 
 // input builds the document for rules that read the given parts. docs/input.md describes it.
@@ -36,6 +39,9 @@ func (ev *evaluation) input(t target, wanted policy.Parts, params *ast.Term) *as
 	add("object", t.object.Term())
 	add("params", params)
 	add("topology", t.topology)
+	if wanted.Has(policy.Upstream) { // Its rules see the pools and the groups, but do not run again when those change.
+		wanted = wanted.Union(policy.Parts{Fields: policy.Groups, Kinds: wanted.Kinds.With(schema.Named("AzureManagedMachinePool"))})
+	}
 	add("cluster", t.context.Term(wanted.Kinds))
 	if wanted.Has(policy.Groups) {
 		add("groups", groupsTerm(t.context.Groups))
@@ -59,8 +65,13 @@ func (ev *evaluation) input(t target, wanted policy.Parts, params *ast.Term) *as
 			add("azure", regovalue.ToTerm(facts))
 		}
 	}
-	if len(t.object.SchemaErrors) > 0 {
-		add("schemaErrors", schemaErrorsTerm(t.object.SchemaErrors))
+	if wanted.Has(policy.Upstream) {
+		add("upstream", ev.upstreamTerm(t))
+	}
+	if wanted.Has(policy.SchemaErrors) {
+		if errs := upstream.SchemaErrors(ev.ctx, t.object); len(errs) > 0 {
+			add("schemaErrors", schemaErrorsTerm(errs))
+		}
 	}
 	return ast.ObjectTerm(items...)
 }

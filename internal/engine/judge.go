@@ -50,7 +50,7 @@ func (ev *evaluation) findings(g *graph.Graph, o *graph.Object, choose filter) [
 		return ev.topologyFindings(g, o, choose)
 	}
 	if g.ClassTemplate(o) && (ev.request == nil || ev.request.Operation != policy.Delete) { // it is judged through what the class renders
-		choose, ev.awaitsUse = choose.and(asWritten), true
+		choose, ev.awaitsUse = choose.and(func(rule *policy.Rule) bool { return rule.AsWritten || predictsUpstream(rule) }), true
 	}
 	return ev.plainFindings(target{graph: g, object: o}, choose)
 }

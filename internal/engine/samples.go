@@ -31,7 +31,7 @@ func (ev *evaluation) withoutSamples(t target, findings []Finding) []Finding {
 		}
 	}
 	return slices.DeleteFunc(findings, func(f Finding) bool {
-		waits := !ev.rules[f.Rule].AsWritten && len(f.Path) > templateDepth &&
+		waits := !ev.rules[f.Rule].AsWritten && !predictsUpstream(ev.rules[f.Rule]) && len(f.Path) > templateDepth &&
 			slices.ContainsFunc(samples, func(sample fieldpath.Path) bool { return f.Path.HasPrefix(sample) || sample.HasPrefix(f.Path) })
 		ev.awaitsUse = ev.awaitsUse || waits
 		return waits

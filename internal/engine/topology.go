@@ -84,7 +84,7 @@ func (ev *evaluation) topologyFindings(g *graph.Graph, cluster *graph.Object, ch
 	for _, o := range objects {
 		// A patch can write what no schema allows, and no file shows it.
 		applies := choose.and(func(rule *policy.Rule) bool { return !rule.AsWritten || rule.Category == "schema" })
-		t := target{graph: view, object: o.node, topology: o.term, rendered: true, fresh: o.node.Kind.Template()}
+		t := target{graph: view, object: o.node, topology: o.term, rendered: true, from: &from, fresh: o.node.Kind.Template()}
 		for _, f := range ev.plainFindings(t, applies) {
 			if f, ok := from.attribute(f, o); ok {
 				findings = append(findings, f)

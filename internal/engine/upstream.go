@@ -1,10 +1,17 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/capz-guard/capz-guard/internal/fieldpath"
+	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/policy"
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 	"github.com/capz-guard/capz-guard/internal/settings"
+	"github.com/capz-guard/capz-guard/internal/upstream"
 )
 
 // predictsUpstream reports whether a rule says what the webhooks of Cluster API or CAPZ would answer.
@@ -12,6 +19,88 @@ func predictsUpstream(rule *policy.Rule) bool { return !rule.Custom && rule.Cate
 
 // leftToUpstream reports whether upstream's webhooks speak for themselves: the object is stored, or on its way to them.
 func (t target) leftToUpstream() bool { return !t.object.Options.FromFile && !t.rendered }
+
+// upstreamTerm returns input.upstream, or nil where upstream is sent nothing that is ours to predict.
+func (ev *evaluation) upstreamTerm(t target) *ast.Term {
+	if t.leftToUpstream() {
+		return nil
+	}
+	review := upstream.Review{Graph: t.graph, Object: cmp.Or(t.written, t.object)}
+	if t.rendered {
+		earlier := ev.renderedBefore(t)
+		if t.object.Equal(earlier) {
+			return nil
+		}
+		review = ev.renderedReview(t, earlier)
+	} else if q := ev.request; q != nil && q.Old != nil && q.Object == review.Object && ev.exists(t, q.Old) {
+		review.Old = q.Old
+	}
+	return regovalue.ToTerm(review.Input(ev.ctx))
+}
+
+// exists reports whether an earlier version is stored, or can be. One in a file that upstream refuses was never created.
+func (ev *evaluation) exists(t target, old *graph.Object) bool {
+	return old.UID != "" || !upstream.BreaksSchema(ev.ctx, old) && len(ev.refusals(t.graph, old)) == 0
+}
+
+// refusals returns what upstream holds against the creation of an object.
+func (ev *evaluation) refusals(g *graph.Graph, o *graph.Object) []Finding {
+	copied := *o
+	copied.Options.FromFile = true
+	return ev.newEvaluation(ev.ctx, ev.stage, nil).plainFindings(target{graph: g, object: &copied}, predictsUpstream)
+}
+
+// refusedAt reports whether upstream refuses a field of an object in a file, which then has that finding itself.
+func (ev *evaluation) refusedAt(g *graph.Graph, o *graph.Object, path fieldpath.Path) bool {
+	return o != nil && o.Options.FromFile && slices.ContainsFunc(ev.refusals(g, o), func(f Finding) bool { return slices.Equal(f.Path, path) })
+}
+
+// renderedReview returns what the topology controller sends for a rendered object. It never updates a template,
+// but makes another.
+func (ev *evaluation) renderedReview(t target, earlier *graph.Object) upstream.Review {
+	creation := upstream.Review{Graph: t.graph, Object: t.object}
+	g, cluster := t.from.graph, t.from.cluster
+	switch {
+	case t.object.Kind.Template():
+	case cluster.UID != "":
+		if stored := upstream.StoredPart(t.object, g.Contexts(cluster, 1)[0].Related()); stored != nil {
+			return upstream.RenderedUpdate(t.graph, t.object, cmp.Or(earlier, t.object), stored)
+		}
+	case earlier != nil && ev.exists(t, earlier):
+		return upstream.RenderedUpdate(t.graph, t.object, earlier, nil)
+	}
+	return creation
+}
+
+// renderedBefore returns a rendered object as it was before the request changed its Cluster, class or template, or nil.
+func (ev *evaluation) renderedBefore(t target) *graph.Object {
+	q := ev.request
+	if q == nil || q.Old == nil || t.from.graph.Get(q.Old.Key) == q.Old {
+		return nil
+	}
+	before := t.from.graph.Overlay(q.Old)
+	cluster := before.Get(t.from.cluster.Key)
+	class := classOf(before, cluster)
+	if class == nil {
+		return nil
+	}
+	if ev.earlier == nil || ev.earlier.cluster != cluster {
+		_, objects, _ := ev.render(before, cluster, class) // What cannot be rendered has made nothing.
+		ev.earlier = &earlierRendering{cluster, objects}
+	}
+	for _, o := range ev.earlier.objects {
+		if o.node.Key == t.object.Key {
+			return o.node
+		}
+	}
+	return nil
+}
+
+// earlierRendering is what a Cluster's class made before the request.
+type earlierRendering struct {
+	cluster *graph.Object
+	objects []renderedObject
+}
 
 // withoutRepeatsOfUpstream drops a predicted refusal where another rule denies the same field.
 func (e *Engine) withoutRepeatsOfUpstream(findings []Finding) []Finding {

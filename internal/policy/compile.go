@@ -37,7 +37,12 @@ func Builtin() (*Set, error) { return compileTree(policies.FS(), false) }
 func CheckBuiltin(tree fs.FS) (*Set, error) { return compileTree(tree, true) }
 
 func compileTree(tree fs.FS, check bool) (*Set, error) {
-	modules, err := Glob(tree, "lib/*.rego", "*/*/rule.rego").WithoutTests().Parse()
+	sources := Glob(tree, "lib/*.rego", "upstream/*.rego", "*/*/rule.rego").WithoutTests()
+	var deferred Sources
+	if !check {
+		deferred = sources.take("upstream/")
+	}
+	modules, err := sources.Parse()
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +55,11 @@ func compileTree(tree fs.FS, check bool) (*Set, error) {
 			return nil, err
 		}
 	}
-	return newSet(tree, rules, modules)
+	set, err := newSet(tree, rules, modules)
+	if err != nil {
+		return nil, err
+	}
+	return set, set.addDeferred(deferred)
 }
 
 // Compile compiles custom rules in the sandbox, and checks their types against the CRD schemas.

@@ -20,10 +20,13 @@ const (
 	NearMisses
 	Request
 	Namespace
+	Upstream
+	SchemaErrors
 )
 
 var inputFields = map[string]Field{
 	"groups": Groups, "addons": Addons, "azure": Azure, "nearMisses": NearMisses, "request": Request, "namespace": Namespace,
+	"upstream": Upstream, "schemaErrors": SchemaErrors,
 }
 
 // AllParts returns the whole input.
@@ -49,4 +52,6 @@ func (p Parts) Intersection(other Parts) Parts {
 func (p Parts) Overlaps(other Parts) bool { return p.Intersection(other) != Parts{} }
 
 // CrossObject reports whether the set holds a part that other objects can change.
-func (p Parts) CrossObject() bool { return p.Without(Request|Namespace) != Parts{} }
+func (p Parts) CrossObject() bool {
+	return p.Without(Request|Namespace|Upstream|SchemaErrors) != Parts{}
+}

@@ -26,6 +26,13 @@ func (r *Rule) Set() *Set { return r.set }
 
 // Findings returns the value of the rule's `findings`, or nil where that is undefined.
 func (r *Rule) Findings(ctx context.Context, q Query) (ast.Value, error) {
+	if r.deferred != nil {
+		compiled, err := r.deferred()
+		if err != nil {
+			return nil, err
+		}
+		return compiled.Findings(ctx, q)
+	}
 	return r.set.eval(ctx, r.query, q)
 }
 

@@ -40,6 +40,8 @@ type Rule struct {
 	set   *Set
 	path  ast.Ref
 	query ast.Body
+	// deferred, if set, compiles the rule, of which only the METADATA block has been read.
+	deferred func() (*Rule, error)
 }
 
 // Metadata is the `custom` part of a rule's METADATA block.

@@ -17,6 +17,8 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	kubeversion "k8s.io/apimachinery/pkg/version"
 	"k8s.io/kube-openapi/pkg/validation/validate"
+
+	"github.com/capz-guard/capz-guard/internal/fieldpath"
 )
 
 //go:generate go run ./gen
@@ -30,6 +32,7 @@ type crd struct {
 	// defaults holds only the branches that lead to a default, and is nil where there is none.
 	defaults  *structural.Structural
 	validator func() validate.ValueValidator
+	cel       func() []celBranch
 }
 
 // versions holds the schemas of one kind.
@@ -83,7 +86,8 @@ func newCRD(root *apiextensionsv1.JSONSchemaProps) (*crd, error) {
 		return nil, err
 	}
 	validator := sync.OnceValue(func() validate.ValueValidator { return newValidator(whole.ToKubeOpenAPI(), "") })
-	return &crd{whole: whole, defaults: onlyDefaults(whole), validator: validator}, nil
+	branches := sync.OnceValue(func() []celBranch { return celBranches(whole, nil) })
+	return &crd{whole: whole, defaults: onlyDefaults(whole), validator: validator, cel: branches}, nil
 }
 
 func onlyDefaults(s *structural.Structural) *structural.Structural {
@@ -105,6 +109,16 @@ func onlyDefaults(s *structural.Structural) *structural.Structural {
 
 // Versions returns the served versions, the preferred one first. It is nil for a kind without a CRD schema.
 func (k *Kind) Versions() []string { return builtin[k.ID].names() }
+
+// TypeAt returns the type of a field, which is empty where it may have several, and whether the schema declares the field.
+func (k *Kind) TypeAt(version string, path fieldpath.Path) (valueType string, declared bool) {
+	if load := builtin[k.ID][version]; load != nil {
+		if s := schemaAt(load().whole, path); s != nil {
+			return s.Type, true
+		}
+	}
+	return "", false
+}
 
 // Default is CRDs.Default with the built-in schemas.
 func (k *Kind) Default(version string, obj map[string]any) { (*CRDs)(nil).Default(k, version, obj) }

@@ -46,7 +46,7 @@ func (k *Kind) Validate(version string, obj map[string]any) []Error {
 	return (*CRDs)(nil).Validate(k, version, obj)
 }
 
-// Validate checks a defaulted object against its CRD, CEL rules apart. A null is an unknown value, and passes.
+// Validate checks a defaulted object against its CRD, CEL rules and Cluster API's defaults apart. A null is an unknown value, and passes.
 func (c *CRDs) Validate(k *Kind, version string, obj map[string]any) []Error {
 	served, own := c.of(k)
 	if served[version] == nil {
@@ -97,7 +97,7 @@ func (k *Kind) explain(failure *openapierrors.Validation, root *structural.Struc
 		return nil
 	case failure.Code() == openapierrors.RequiredFailCode:
 		return k.missing(path, s)
-	case value == nil, value == "" && k.defaultsEmpty(path, root):
+	case value == nil, value == "" && k.defaultsEmpty(path):
 		return nil
 	case !hasType(s, value):
 		return problem(path, WrongType, fmt.Sprintf("must be %s, and is %s", typeName(s), shown), retype(s, value))

@@ -22,7 +22,7 @@ func TestValidate(t *testing.T) {
 	const (
 		name = "metadata: {name: a}\n"
 		vm   = "vmSize: x, osDisk: {osType: Linux}"
-		md   = "clusterName: a, template: {spec: {clusterName: a, bootstrap: {}, infrastructureRef: {}}}"
+		md   = "clusterName: a, selector: {}, template: {spec: {clusterName: a, bootstrap: {}, infrastructureRef: {}}}"
 	)
 	for title, c := range map[string]struct{ kind, version, object, want string }{
 		"correct": {"AzureMachine", "v1beta1", name + "spec: {" + vm + "}", ""},
@@ -50,8 +50,6 @@ func TestValidate(t *testing.T) {
 			"required: spec.dataDisks[0].nameSuffix is required, and is not set: set it to a string"},
 		"supplied by the webhook": {"AzureCluster", "v1beta1",
 			name + "spec: {location: a, networkSpec: {vnet: {}, apiServerLB: {type: ''}, subnets: [{role: control-plane}, {role: node, natGateway: {}}]}}", ""},
-		"stored as a zero that works": {"MachineHealthCheck", "v1beta1",
-			name + "spec: {clusterName: a, selector: {}, unhealthyConditions: [{type: Ready, status: Unknown}]}", ""},
 		"left to a patch": {"AzureClusterTemplate", "v1beta1", name + "spec: {template: {spec: {}}}",
 			"blank: spec.template.spec.location is required, and is not set: set it to a string"},
 		"duplicate": {"Cluster", "v1beta2", name + "spec: {availabilityGates: [{conditionType: A}, {conditionType: A}]}",

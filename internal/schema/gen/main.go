@@ -82,9 +82,9 @@ func extractFile(path string, k *schema.Kind, files map[string][]byte) error {
 	return nil
 }
 
-// trim drops what capz-guard never reads: descriptions and CEL rules.
+// trim drops what capz-guard never reads: descriptions.
 func trim(s *apiextensionsv1.JSONSchemaProps) {
-	s.Description, s.XValidations = "", nil
+	s.Description = ""
 	for name, child := range s.Properties {
 		trim(&child)
 		s.Properties[name] = child

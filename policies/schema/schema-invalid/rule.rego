@@ -8,7 +8,7 @@
 #   patches write. A required field is not missing where upstream's webhooks or a patch supply it.
 #   An unknown field that is close to no known one only warns, since it may be newer than these schemas. With your own
 #   CRDs, from `--crds` or `--live`, it is denied.
-#   CEL rules are not evaluated.
+#   CEL rules are left to upstream-crd-rule.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/tree/v1.26.0/config/crd/bases
 # - https://github.com/kubernetes-sigs/cluster-api/tree/v1.13.3/config/crd/bases

@@ -1,0 +1,13 @@
+# The kubelet takes each flag once.
+apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
+kind: KubeadmConfigTemplate
+metadata:
+  name: shop-workers
+spec:
+  template:
+    spec:
+      joinConfiguration:
+        nodeRegistration:
+          kubeletExtraArgs:
+          - {name: node-labels, value: tier=web}
+          - {name: node-labels, value: team=shop}
