@@ -58,7 +58,7 @@ func (s *Set) suppliers() (all []supplier) {
 			case render.Remote, render.Plugin:
 				all = append(all, supplier{gap.File, gap.Namespace, gap.Namespace == "" && servesClusters(gap.Address)})
 			case render.Defaults: // Someone installs it by hand, if all that it holds is for other clusters.
-				if !slices.ContainsFunc(root.Entries, func(e *Entry) bool { return e.Object.Kind == schema.Cluster }) {
+				if len(gap.Clusters) == 0 && !slices.ContainsFunc(root.Entries, func(e *Entry) bool { return e.Object.Kind == schema.Cluster }) {
 					all = append(all, supplier{file: gap.File, anywhere: true})
 				}
 			default:
@@ -75,7 +75,7 @@ func (f Finding) doubt(suppliers []supplier) string {
 		return "What " + suppliers[i].file + " deploys could not be seen, and may supply it."
 	}
 	if slices.ContainsFunc(root.Gaps, func(gap render.Gap) bool { return gap.Alters }) {
-		return "A part of the kustomization could not be rendered, and may mend it."
+		return "A patch or a plugin that could not be applied may mend it."
 	}
 	if root.Name == "" {
 		return ""

@@ -79,13 +79,13 @@ func (r *renderer) application(d deployer) *Root {
 			if folders[i] != "" && root.Path == d.file {
 				root.Path = folders[i]
 			}
-			for _, o := range r.argoObjects(root, s, folders[i], namespace) {
+			objects, titles := r.argoObjects(root, s, folders[i], namespace), map[string]bool{}
+			for _, o := range objects {
 				o.Namespace, o.Template = cmp.Or(o.Namespace, namespace), o.Template || d.Template
-				if len(sources) > 1 { // Of two copies, that of the later source is applied.
-					root.Objects = slices.DeleteFunc(root.Objects, func(earlier *Object) bool { return earlier.title() == o.title() })
-				}
-				root.Objects = append(root.Objects, o)
+				titles[o.title()] = true
 			}
+			// Of two copies, that of the later source is applied.
+			root.Objects = append(slices.DeleteFunc(root.Objects, func(earlier *Object) bool { return titles[earlier.title()] }), objects...)
 		}
 		if strings.Contains(namespace, "${") && slices.ContainsFunc(root.Objects, isCluster) {
 			root.gap(Unrendered, d.at("spec", "destination", "namespace"), "the namespace of %s is unknown, and so is what else it holds", root.Name)

@@ -28,6 +28,8 @@ type chartFolder struct {
 	// names holds what Helm calls each of the files.
 	files []source.File
 	names []string
+	// parts are their paths, but for the examples of ours that lie in the folder.
+	parts []string
 	// missing names the dependencies that are not in the repository.
 	missing []string
 	// ours is set if it may give an object of Cluster API, and matters if it may give one of those or deploy one.
@@ -80,7 +82,20 @@ func (r *renderer) chartAt(folder string) *chartFolder {
 		return mentions([][]byte{text}, "cluster.x-k8s.io", "Azure", "Kubeadm") && source.MayBeOurs(text)
 	})
 	c.matters = c.ours || mentions(c.templates, fluxGroups, argoGroup, sveltosGroup, "fleet.cattle.io")
+	for _, f := range c.files {
+		if r.chartOf(f) != "" || !source.MayBeOurs(f.Text) {
+			c.parts = append(c.parts, f.Path)
+		}
+	}
+	if !c.matters {
+		c.files, c.templates = nil, nil
+	}
 	return c
+}
+
+// otherProviders reports whether the chart is for the clusters of another cloud.
+func (c *chartFolder) otherProviders() bool {
+	return !mentions(c.templates, "Azure") && slices.ContainsFunc(c.templates, infrastructureKind.Match)
 }
 
 func eachChart(c *chart.Chart, visit func(*chart.Chart)) {
@@ -170,7 +185,9 @@ func (r *renderer) unreleased(folders []string, applied []*Root) (roots []*Root)
 	used := func(roots []*Root, folder string) bool {
 		return slices.ContainsFunc(roots, func(root *Root) bool { return root.Uses(filepath.Join(folder, chartFile)) })
 	}
-	folders = slices.DeleteFunc(folders, func(folder string) bool { return used(applied, folder) || !r.chartAt(folder).ours })
+	folders = slices.DeleteFunc(folders, func(folder string) bool {
+		return used(applied, folder) || !r.chartAt(folder).ours || len(r.Values) == 0 && r.chartAt(folder).otherProviders()
+	})
 	for _, folder := range folders {
 		file := r.repository.File(filepath.Join(folder, chartFile))
 		root := &Root{Name: "chart " + r.repository.Name(folder), Path: folder, named: r.judged[file.Path]}
@@ -183,7 +200,12 @@ func (r *renderer) unreleased(folders []string, applied []*Root) (roots []*Root)
 			}
 		}
 		root.Objects = r.helm(root, rel)
-		if r.fillVariables(root, true); root.Draft && len(root.Objects) > 0 {
+		r.fillVariables(root, true)
+		switch clusters := clustersIn(r.chartAt(folder).templates...); {
+		case !root.Draft || slices.ContainsFunc(root.Gaps, func(gap Gap) bool { return len(gap.Clusters) > 0 }):
+		case len(clusters) > 0 && !slices.ContainsFunc(root.Objects, isCluster):
+			root.gap(Defaults, rel.at(), "no release names this chart, and its default values give no cluster; use --values").Clusters = clusters
+		case slices.ContainsFunc(root.Objects, isOurs):
 			root.gap(Defaults, rel.at(), "no release names this chart, so it got its default values, and a finding that a value could mend only warns; use --values")
 		}
 		roots = append(roots, root)

@@ -150,8 +150,8 @@ func (r *renderer) file(d deployer, path string) (source.File, bool) {
 // so that is the copy which is applied with the deployer or its parents, else the nearest.
 func (r *renderer) find(d deployer, kind, namespace, name string) *Object {
 	in := func(root *Root) *Object {
-		for _, o := range root.Objects {
-			if o.kind() == kind && o.name() == name && (o.namespace() == namespace || o.namespace() == "" || namespace == "") {
+		for _, o := range root.called(kind, name) {
+			if o.namespace() == namespace || o.namespace() == "" || namespace == "" {
 				return o
 			}
 		}
@@ -163,8 +163,8 @@ func (r *renderer) find(d deployer, kind, namespace, name string) *Object {
 		}
 	}
 	roots := slices.Clone(r.rendered)
-	for _, u := range r.units {
-		if u.mentions(name) && u.mentions(kind, strings.ToLower(kind[:1])+kind[1:]+"Generator") {
+	for _, u := range r.unitsWith(kind) {
+		if u.mentions(name) {
 			roots = append(roots, u.root())
 		}
 	}
@@ -186,6 +186,27 @@ func (r *renderer) find(d deployer, kind, namespace, name string) *Object {
 		return nil
 	}
 	return best
+}
+
+// called returns the objects of a kind and name, once the root is rendered.
+func (r *Root) called(kind, name string) []*Object {
+	if r.index == nil {
+		r.index = map[[2]string][]*Object{}
+		for _, o := range r.Objects {
+			r.index[[2]string{o.kind(), o.name()}] = append(r.index[[2]string{o.kind(), o.name()}], o)
+		}
+	}
+	return r.index[[2]string{kind, name}]
+}
+
+// unitsWith returns those that may hold or generate an object of a kind.
+func (r *renderer) unitsWith(kind string) []*unit {
+	units, known := r.holding[kind]
+	if !known {
+		units = keep(r.units, func(_ int, u *unit) bool { return u.mentions(kind, strings.ToLower(kind[:1])+kind[1:]+"Generator") })
+		r.holding[kind] = units
+	}
+	return units
 }
 
 // kinship is greater the closer two roots are: by a parent that they share, and then by their folders.

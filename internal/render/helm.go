@@ -43,10 +43,8 @@ func (r *renderer) helm(root *Root, rel release) []*Object {
 	if r.repository.Excluded(rel.folder) {
 		return nil
 	}
-	for _, f := range c.files {
-		if r.chartOf(f) != "" || !source.MayBeOurs(f.Text) {
-			root.use(f.Path)
-		}
+	for _, path := range c.parts {
+		root.use(path)
 	}
 	for _, name := range c.missing {
 		root.remote(rel.at(), "subchart", name, rel.namespace)
@@ -65,12 +63,22 @@ func (r *renderer) helm(root *Root, rel release) []*Object {
 	objects, problems := run.objects()
 	for _, problem := range problems {
 		if problem.Message.Message = "the chart does not render: " + problem.Message.Message; run.lacksInput() && !problem.syntax {
-			root.Gaps = append(root.Gaps, Gap{Reason: Unrendered, Message: problem.Message, Clusters: clustersIn(problem.texts...)})
+			root.Gaps = append(root.Gaps, Gap{Reason: Unrendered, Message: problem.Message, Clusters: clustersOf(problem.texts)})
 		} else {
 			root.fail(problem.Message, problem.texts...)
 		}
 	}
 	return objects
+}
+
+var azureCluster = regexp.MustCompile(`(?m)^kind: *Azure\w*Cluster\s*$`)
+
+// clustersOf is clustersIn for a chart, whose Cluster may come from a subchart that is missing.
+func clustersOf(templates [][]byte) []string {
+	if names := clustersIn(templates...); len(names) > 0 || !slices.ContainsFunc(templates, azureCluster.Match) {
+		return names
+	}
+	return []string{""}
 }
 
 // helmRun is the rendering of one release.
@@ -211,9 +219,9 @@ func (h *helmRun) outputs() (plain, marked map[string]string, err error) {
 		return plain, marked, err
 	}
 	h.lenient = true
-	marked, _ = h.render(h.values, newGuard())
-	if marked == nil {
-		return nil, nil, err
+	marked, failure := h.render(h.values, newGuard())
+	if failure != nil {
+		return nil, nil, err // The lines of the other error are not those of the files.
 	}
 	return withoutMarks(marked), marked, nil
 }

@@ -46,13 +46,13 @@ type kustomization struct {
 	built      *Root
 }
 
-// usage is what the kustomizations among the files use, and the folders of that.
-type usage struct{ files, folders map[string]bool }
+// usage is what the kustomizations among the files use, and the folders of that. overlaid holds the folders of ytt's overlays.
+type usage struct{ files, folders, overlaid map[string]bool }
 
 // findOverlays returns, by their files, the kustomizations that no other includes.
 func (r *renderer) findOverlays(files []source.File) (map[string]*kustomization, usage) {
 	var all []*kustomization
-	included, used := map[*kustomization]bool{}, usage{map[string]bool{}, map[string]bool{}}
+	included, used := map[*kustomization]bool{}, usage{map[string]bool{}, map[string]bool{}, map[string]bool{}}
 	for _, f := range files {
 		if !source.IsKustomization(f.Path) {
 			continue

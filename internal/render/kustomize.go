@@ -145,7 +145,7 @@ func isOurs(o *Object) bool { return o.known() != nil && o.known().ClusterAPI() 
 func (r *Root) disown() {
 	r.Errors = nil
 	for i, gap := range r.Gaps {
-		if gap.Reason == Failed {
+		if gap.Reason == Failed || gap.Reason == Unrendered {
 			r.Gaps[i].Reason, r.Gaps[i].Message.Message = Foreign, "skipped, as it holds no Cluster API object: "+gap.Message.Message
 		}
 	}
@@ -160,7 +160,10 @@ type build struct {
 	parts []*kustomization
 	// partial is set where some objects are missing, so that a patch may find no target.
 	partial bool
-	served  map[string][]byte
+	// served holds what kustomize gets in place of a stored file, unless the current batch has it too.
+	served, batch batch
+	specs         map[*kustomization]types.Kustomization
+	sizes         map[*kustomization]int
 }
 
 // mark starts the annotations that tell which kustomizations an object went through. Kustomize keeps those of
@@ -171,7 +174,7 @@ const mark = "internal.config.kubernetes.io/capz-guard-"
 const renderedFile = ".capz-guard-rendered.yaml"
 
 func (b *build) serve() {
-	b.served = map[string][]byte{}
+	b.served, b.specs, b.sizes = batch{}, map[*kustomization]types.Kustomization{}, map[*kustomization]int{}
 	for i, part := range b.parts {
 		spec := part.spec
 		spec.Transformers = append(slices.Clone(spec.Transformers), fmt.Sprintf(
@@ -188,6 +191,7 @@ func (b *build) serve() {
 		for _, f := range part.resources {
 			b.served[f.Path] = b.renderer.resourceFile(f).sound
 		}
+		b.specs[part] = spec
 		b.served[filepath.Join(part.folder, konfig.DefaultKustomizationFileName())], _ = json.Marshal(spec) // So was this.
 	}
 }
@@ -203,7 +207,7 @@ func (b *build) run() (results []map[string]any, err error) {
 				openapi.ResetOpenAPI()
 			}
 		}()
-		results, err = b.kustomize()
+		results, err = b.inBatches()
 	}
 	quietly(func() {
 		if slices.ContainsFunc(b.parts, func(k *kustomization) bool { return len(*k.spec.CheckDeprecatedFields()) > 0 }) {
@@ -236,19 +240,18 @@ func (b *build) kustomize() ([]map[string]any, error) {
 
 // ReadFile shows no kustomization but those that were prepared.
 func (b *build) ReadFile(path string) ([]byte, error) {
-	if data, found := b.served[path]; found {
-		return data, nil
+	for _, name := range []string{path, b.renderer.repository.Real(path)} {
+		for _, files := range []batch{b.batch, b.served} {
+			if data, found := files[name]; found {
+				return data, nil
+			}
+		}
 	}
-	if source.IsKustomization(path) && b.served[filepath.Join(filepath.Dir(path), konfig.DefaultKustomizationFileName())] != nil {
+	if source.IsKustomization(path) {
 		return nil, fs.ErrNotExist
 	}
 	f := b.renderer.repository.File(path)
-	if data, found := b.served[f.Path]; found {
-		return data, nil
-	}
 	switch {
-	case source.IsKustomization(path):
-		return nil, fs.ErrNotExist
 	case f.Err != nil && bytes.IndexByte(f.Text, 0) < 0: // A generator may take a binary file.
 		return nil, fmt.Errorf("%s: %w", f.Name, f.Err)
 	case f.Err != nil:

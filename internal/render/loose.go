@@ -10,7 +10,7 @@ import (
 	"github.com/capz-guard/capz-guard/internal/source"
 )
 
-// stray says what the kustomizations around a file, of which none among the input uses it, make of it.
+// stray says what its surroundings make of a file that no kustomization among the input uses.
 type stray int
 
 const (
@@ -20,6 +20,8 @@ const (
 	unlisted
 	// unapplied is a patch.
 	unapplied
+	// overlaid is a file beside an overlay of ytt's.
+	overlaid
 )
 
 func (r *renderer) strayness(f source.File, used usage) stray {
@@ -35,6 +37,8 @@ func (r *renderer) strayness(f source.File, used usage) stray {
 		return unapplied
 	case f.InFolder && used.folders[folder]:
 		return unlisted
+	case f.InFolder && used.overlaid[folder]:
+		return overlaid
 	}
 	return free
 }
@@ -70,6 +74,8 @@ func (r *renderer) loose(f source.File, stray stray) *Root {
 		})
 	}
 	switch {
+	case stray == overlaid && slices.ContainsFunc(root.Objects, isOurs):
+		skip(Plugin, "ytt is not run, so what the overlays beside this file do to it is unknown").Alters = true
 	case c.Language != "" && source.MayBeOurs(f.Text):
 		skip(Unrendered, "skipped an unrendered "+c.Language+" template").Clusters = clustersIn(f.Text)
 	case c.Language != "":

@@ -17,7 +17,8 @@ import (
 func (b *build) trace(results []map[string]any) []*Object {
 	type group struct {
 		part *kustomization
-		kind string
+		// name is empty for all the objects of the kind.
+		kind, name string
 	}
 	origins := map[group][]*Object{}
 	for _, part := range b.parts {
@@ -26,7 +27,9 @@ func (b *build) trace(results []map[string]any) []*Object {
 			all = append(all, b.renderer.resourceFile(f).objects...)
 		}
 		for _, o := range all {
-			origins[group{part, o.kind()}] = append(origins[group{part, o.kind()}], o)
+			for _, g := range []group{{part, o.kind(), ""}, {part, o.kind(), "/" + o.name()}} {
+				origins[g] = append(origins[g], o)
+			}
 		}
 	}
 	objects := make([]*Object, len(results))
@@ -36,8 +39,12 @@ func (b *build) trace(results []map[string]any) []*Object {
 			through = b.parts
 		}
 		var candidates []*Object
-		for _, part := range through {
-			candidates = append(candidates, origins[group{part, result.kind()}]...)
+		for _, name := range []string{"/" + unaffixed(result.name(), through), ""} {
+			if len(candidates) == 0 {
+				for _, part := range through {
+					candidates = append(candidates, origins[group{part, result.kind(), name}]...)
+				}
+			}
 		}
 		origin := likeliest(candidates, result)
 		if origin == nil { // A transformer made it, or changed its kind.
@@ -55,6 +62,14 @@ func (b *build) trace(results []map[string]any) []*Object {
 		objects[i].trace = journey{origin, content, through, patches, candidates, objects}.place
 	}
 	return objects
+}
+
+// unaffixed returns a name without the prefixes and suffixes that it got on its way.
+func unaffixed(name string, through []*kustomization) string {
+	for _, k := range slices.Backward(through) {
+		name = strings.TrimSuffix(strings.TrimPrefix(name, k.spec.NamePrefix), k.spec.NameSuffix)
+	}
+	return name
 }
 
 // likeliest returns the candidate whose name, and then namespace, is most like the result's: prefixes and suffixes keep a name whole.

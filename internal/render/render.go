@@ -43,8 +43,9 @@ type renderer struct {
 	charts         map[string]*chartFolder   // by folder
 	walks          map[string][]walked       // by folder
 	units          []*unit
-	deployed       map[string]*Root // by all that went into each
-	rendered       []*Root          // the same, in order
+	holding        map[string][]*unit // by kind
+	deployed       map[string]*Root   // by all that went into each
+	rendered       []*Root            // the same, in order
 	commonestURLs  func() []string
 }
 
@@ -67,10 +68,22 @@ func mentions(texts [][]byte, words ...string) bool {
 // Render returns the roots of the input: first the files and overlays that nothing deploys, in order, each followed
 // by what it deploys, and then the charts that no release names.
 func Render(in Input) []*Root {
+	r := newRenderer(in)
+	charts := r.findUnits()
+	roots := r.applied(r.deployAll())
+	roots = append(roots, r.unreleased(charts, roots)...)
+	for _, root := range roots {
+		r.markJudged(root)
+	}
+	return roots
+}
+
+func newRenderer(in Input) *renderer {
 	r := &renderer{
 		Input: in, repository: source.NewRepository(slices.Concat(in.Values, in.With, in.Files)),
 		judged: map[string]bool{}, seen: map[string]bool{}, kustomizations: map[string]*kustomization{},
 		parsed: map[string]*resourceFile{}, charts: map[string]*chartFolder{}, deployed: map[string]*Root{}, walks: map[string][]walked{},
+		holding: map[string][]*unit{},
 	}
 	r.commonestURLs = sync.OnceValue(r.countURLs)
 	for _, f := range in.With {
@@ -80,14 +93,7 @@ func Render(in Input) []*Root {
 		r.judged[f.Path] = true
 	}
 	r.files = slices.Concat(in.Files, slices.DeleteFunc(slices.Clone(in.With), func(f source.File) bool { return r.judged[f.Path] }))
-
-	charts := r.findUnits()
-	roots := r.applied(r.deployAll())
-	roots = append(roots, r.unreleased(charts, roots)...)
-	for _, root := range roots {
-		r.markJudged(root)
-	}
-	return roots
+	return r
 }
 
 // findUnits sorts the files into units, and returns the folders of the charts among them.
@@ -105,6 +111,11 @@ func (r *renderer) findUnits() (charts []string) {
 	overlays, used := r.findOverlays(rest)
 	for _, f := range r.Values {
 		used.files[f.Path] = true
+	}
+	for _, f := range rest {
+		if bytes.Contains(f.Text, []byte("#@overlay/match")) && source.MayBeOurs(f.Text) {
+			used.overlaid[filepath.Dir(f.Path)] = true
+		}
 	}
 	for _, f := range rest {
 		if k := overlays[f.Path]; k != nil {

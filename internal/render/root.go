@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/manifest"
@@ -33,6 +34,7 @@ type Root struct {
 	uses map[string]bool
 	// named is set if the user asked for the root itself, and not only for some of its files.
 	named    bool
+	index    map[[2]string][]*Object
 	parent   *Root
 	children []*Root
 }
@@ -180,15 +182,18 @@ var (
 	separator    = regexp.MustCompile(`(?m)^\s*---`)
 	clusterGroup = regexp.MustCompile(`(?m)^\s*apiVersion: *["']?cluster\.x-k8s\.io/`)
 	clusterKind  = regexp.MustCompile(`(?m)^\s*kind: *["']?Cluster["']?\s*$`)
-	firstName    = regexp.MustCompile(`(?m)^\s*metadata:(?:\s*\n(?:.*\n)*?\s+| *\{ *)name: *["']?([\w.${}-]*)["']?\s*(?:[,}]|$)?`)
+	// infrastructureKind matches a reference to any provider's cluster.
+	infrastructureKind = regexp.MustCompile(`kind: *["']?\w+Cluster\b`)
+	firstName          = regexp.MustCompile(`(?m)^\s*metadata:(?:\s*\n(?:.*\n)*?\s+| *\{ *)name: *["']?([\w.${}-]*)["']?\s*(?:[,}]|$)?`)
 )
 
-// clustersIn names the Clusters in texts that cannot be rendered, and need not be valid.
+// clustersIn names the Clusters in texts that cannot be rendered, and need not be valid. It leaves out other providers'.
 func clustersIn(texts ...[]byte) []string {
 	var names []string
 	for _, text := range texts {
 		for _, document := range separator.Split(string(text), -1) {
-			if !clusterKind.MatchString(document) || !clusterGroup.MatchString(document) {
+			if !clusterKind.MatchString(document) || !clusterGroup.MatchString(document) ||
+				infrastructureKind.MatchString(document) && !strings.Contains(document, "Azure") {
 				continue
 			}
 			name := ""

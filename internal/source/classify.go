@@ -45,9 +45,9 @@ func Classify(f File, variables manifest.Options) Contents {
 	if f.Err != nil {
 		return Contents{Errors: []report.Message{{File: f.Name, Message: f.Err.Error()}}}
 	}
-	const large = 1 << 20
+	const large = 16 << 10
 	if f.InFolder && len(f.Text) > large && !bytes.Contains(f.Text, []byte("apiVersion")) && !MayBeOurs(f.Text) {
-		return Contents{Unrelated: true} // It is a data file, and not worth the memory that parsing would take.
+		return Contents{Unrelated: true} // It is a data file, and not worth the time and memory that parsing would take.
 	}
 	documents, errs, template := parse(f, variables)
 	if language := TemplateLanguage(f, documents, errs); language != "" {
@@ -55,7 +55,7 @@ func Classify(f File, variables manifest.Options) Contents {
 	}
 	c := Contents{Template: template}
 	for _, d := range documents {
-		if kind := schema.Lookup(fieldpath.Text(d.Object, "apiVersion"), fieldpath.Text(d.Object, "kind")); kind != nil && hasPatchDirective(d.Object) {
+		if kindOf(d.Object) != nil && hasPatchDirective(d.Object) {
 			c.Patch = true
 		} else {
 			c.Documents = append(c.Documents, d)
@@ -141,7 +141,7 @@ func MayBeOurs(text []byte) bool {
 	otherGroup := false
 	if bytes.Contains(text, []byte("apiVersion")) {
 		for _, match := range groupField.FindAllSubmatch(text, -1) {
-			group := string(match[1])
+			group := strings.TrimPrefix(string(match[1]), "exp.") // Pools and AKS had such groups once.
 			if slices.ContainsFunc(schema.Kinds(), func(k *schema.Kind) bool { return k.ClusterAPI() && k.Group == group }) {
 				return true
 			}

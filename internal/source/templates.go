@@ -19,17 +19,36 @@ var (
 // IsTemplate reports whether the objects of one file or overlay wait for their variables. One or two variables in a
 // cluster that is otherwise filled in were forgotten.
 func IsTemplate(name string, objects []map[string]any) bool {
-	return hasBlanks(name, objects, variable)
+	ours := only(objects, isClusterAPI)
+	if len(ours) == 0 {
+		return hasBlanks(name, only(objects, isRelease), variable)
+	}
+	return hasBlanks(name, ours, variable)
+}
+
+func only(objects []map[string]any, wanted func(map[string]any) bool) []map[string]any {
+	return slices.DeleteFunc(slices.Clone(objects), func(object map[string]any) bool { return !wanted(object) })
+}
+
+func kindOf(object map[string]any) *schema.Kind {
+	return schema.Lookup(fieldpath.Text(object, "apiVersion"), fieldpath.Text(object, "kind"))
+}
+
+func isClusterAPI(object map[string]any) bool {
+	return kindOf(object) != nil && kindOf(object).ClusterAPI()
+}
+
+// isRelease reports whether an object has Flux or Argo CD render others.
+func isRelease(object map[string]any) bool {
+	return kindOf(object) == schema.FluxHelmRelease || kindOf(object) == schema.FluxKustomization ||
+		strings.HasPrefix(fieldpath.Text(object, "apiVersion"), "argoproj.io/") && strings.HasPrefix(fieldpath.Text(object, "kind"), "Application")
 }
 
 func hasBlanks(name string, objects []map[string]any, blank *regexp.Regexp) bool {
 	blanks := map[string]bool{}
 	var hasCluster, inName bool
 	for _, object := range objects {
-		kind := schema.Lookup(fieldpath.Text(object, "apiVersion"), fieldpath.Text(object, "kind"))
-		if kind == nil || !kind.ClusterAPI() {
-			continue
-		}
+		kind := kindOf(object)
 		open := blank.MatchString(fieldpath.Text(object, "metadata", "name"))
 		if open && kind == schema.Cluster {
 			return true
@@ -92,7 +111,7 @@ func TemplateLanguage(f File, documents []*manifest.Document, errs []*manifest.E
 	switch {
 	case broken && helmAction.Match(f.Text):
 		return "Helm"
-	case f.InFolder && (broken || !bytes.Contains(f.Text, []byte("${{")) && hasBlanks(f.Name, objects, action)):
+	case f.InFolder && (broken || !bytes.Contains(f.Text, []byte("${{")) && hasBlanks(f.Name, only(objects, isClusterAPI), action)):
 		return "Jinja or Go"
 	}
 	return ""
