@@ -59,6 +59,7 @@ rules:
 - apiGroups:
   - controlplane.cluster.x-k8s.io
   resources:
+  - k0scontrolplanes
   - kthreescontrolplanes
   - kubeadmcontrolplanes
   - kubeadmcontrolplanetemplates

@@ -54,6 +54,12 @@ func (ev *evaluation) input(t target, wanted policy.Parts, params *ast.Term) *as
 	if wanted.Has(policy.NearMisses) {
 		add("nearMisses", t.graph.NearMisses(t.object, t.context.Cluster))
 	}
+	if wanted.Has(policy.StrayAddons) {
+		add("strayAddons", t.graph.StrayAddons(t.context.Cluster))
+	}
+	if wanted.Has(policy.ResourceErrors) {
+		add("resourceErrors", resourceErrorsTerm(t.object))
+	}
 	if wanted.Has(policy.Namespace) {
 		add("namespace", namespaceTerm(t.graph, t.object.Namespace))
 	}
@@ -125,6 +131,22 @@ func (q *Request) term(o *graph.Object, neighbour bool) *ast.Term {
 		fields["oldObject"] = q.Old.Term()
 	}
 	return regovalue.ToTerm(fields)
+}
+
+// resourceErrorsTerm validates the ASO resources that an object embeds. It is nil where all are valid.
+func resourceErrorsTerm(o *graph.Object) *ast.Term {
+	resources, _ := o.Get("spec", "resources")
+	var errs []schema.Error
+	for i, resource := range fieldpath.List(resources) {
+		for _, e := range schema.ValidateEmbedded(fieldpath.Map(resource)) {
+			e.Path = fieldpath.Path{"spec", "resources", i}.Child(e.Path...)
+			errs = append(errs, e)
+		}
+	}
+	if errs == nil {
+		return nil
+	}
+	return schemaErrorsTerm(errs)
 }
 
 func schemaErrorsTerm(errs []schema.Error) *ast.Term {

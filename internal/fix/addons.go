@@ -39,8 +39,23 @@ func CNIs() []string { return []string{"calico", "cilium"} }
 
 // proxy fills a template. Name, Namespace and Label are YAML.
 type proxy struct {
-	Name, Namespace, Label       string
-	IPv4, IPv6, Flatcar, Windows bool
+	Name, Namespace, Label string
+	IPv4, IPv6, Windows    bool
+	// Flatcar and AzureLinux describe the control plane's nodes. With RoleIsTrue, their role label has that value.
+	Flatcar, AzureLinux, RoleIsTrue bool
+}
+
+// cloudProviderVariant keeps clusters that need different values from sharing one add-on.
+func (p proxy) cloudProviderVariant() (variant string) {
+	if p.Flatcar {
+		variant = "-flatcar"
+	} else if p.AzureLinux {
+		variant = "-linux"
+	}
+	if p.RoleIsTrue {
+		variant += "-rancher"
+	}
+	return variant
 }
 
 // addonPatch first labels the Cluster. Only if the next round still finds the add-on missing, so
@@ -56,9 +71,7 @@ func (r *round) addonPatch(entry *check.Entry, finding engine.Finding) (*patch, 
 	chart, key, variant := r.cni, "cni", ""
 	switch {
 	case finding.Rule == ccmMissing:
-		if chart, key = "cloud-provider-azure", "cloud-provider"; p.Flatcar {
-			variant = "-flatcar"
-		}
+		chart, key, variant = "cloud-provider-azure", "cloud-provider", p.cloudProviderVariant()
 	case p.Windows && r.cni == "cilium":
 		return nil, errors.New("the cluster has Windows nodes, on which Cilium does not run; use --cni calico")
 	case p.IPv4 && p.IPv6:
@@ -117,6 +130,9 @@ func (r *round) proxyPatch(entry *check.Entry, p proxy, chart, name string) (*pa
 
 var namespaceVariable = regexp.MustCompile(`^\s*namespace:\s*(\S*\$\{\S+)`)
 
+// azureLinuxImage is the pattern of lib.distribution.
+var azureLinuxImage = regexp.MustCompile(`(?i)azure-?linux|mariner|\bazl\d`)
+
 // fitted reads what the add-ons must fit.
 func fitted(entry *check.Entry) proxy {
 	var p proxy
@@ -138,7 +154,12 @@ func fitted(entry *check.Entry) proxy {
 		for _, group := range around.Groups {
 			format, _ := group.Owner.Get("spec", "kubeadmConfigSpec", "format")
 			p.Flatcar = p.Flatcar || format == "ignition"
+			p.RoleIsTrue = p.RoleIsTrue || group.Owner.Kind.ID == "RKE2ControlPlane" || group.Owner.Kind.ID == "KThreesControlPlane"
 			if vm := group.Infrastructure; vm != nil {
+				if image, _ := vm.Get("spec", "template", "spec", "image"); group.Owner.Kind.ControlPlane() {
+					p.AzureLinux = azureLinuxImage.MatchString(fmt.Sprint(image))
+					p.Flatcar = p.Flatcar || strings.Contains(strings.ToLower(fmt.Sprint(image)), "flatcar")
+				}
 				ofTemplate, _ := vm.Get("spec", "template", "spec", "osDisk", "osType")
 				ofPool, _ := vm.Get("spec", "template", "osDisk", "osType")
 				p.Windows = p.Windows || ofTemplate == "Windows" || ofPool == "Windows"

@@ -64,7 +64,11 @@ func TestAddonsFitTheCluster(t *testing.T) {
 		{"cilium", v6 + ", " + v4, map[string]any{lists + "IPv4PodCIDRList": []any{v4}, lists + "IPv6PodCIDRList": []any{v6}}},
 		{"cilium", v6, map[string]any{lists + "IPv4PodCIDRList": nil, lists + "IPv6MaskSize": 72.0, "/ipv4/enabled": false, "/ipv6/enabled": true}},
 	} {
-		for style, before := range styles([]byte(strings.Replace(bare, v4, c.cidrs, 1))) {
+		network := c.cidrs
+		if c.cidrs == v6 {
+			network += "]\n    services:\n      cidrBlocks: [fd00::/108"
+		}
+		for style, before := range styles([]byte(strings.Replace(bare, v4, network, 1))) {
 			if i > 0 && style != "as written" {
 				continue
 			}
@@ -77,6 +81,28 @@ func TestAddonsFitTheCluster(t *testing.T) {
 				if got, _ := fieldpath.FromPointer(pointer, values).Get(values); !cmp.Equal(got, want) {
 					t.Errorf("%s, %s, %s: %s is %v, want %v", c.cni, c.cidrs, style, pointer, got, want)
 				}
+			}
+		}
+	}
+}
+
+func TestTheCloudProviderFitsTheControlPlane(t *testing.T) {
+	bare, _ := example()
+	const image = "      image: {marketplace: {publisher: MicrosoftCBLMariner, offer: azure-linux-3, sku: azure-linux-3, version: latest}}\n"
+	rke2 := strings.NewReplacer("KubeadmControlPlane", "RKE2ControlPlane",
+		"  kubeadmConfigSpec:\n", "  serverConfig: {cloudProviderName: external}\n  unread:\n").Replace(bare)
+	e := newEngine()
+	for want, text := range map[string]string{
+		"caCertDir: /etc/pki/tls/certs":                 strings.ReplaceAll(bare, "      vmSize:", image+"      vmSize:"),
+		`node-role.kubernetes.io/control-plane: "true"`: rke2,
+	} {
+		after, outcome := mended(t, e, input([]byte(text)), Options{CNI: "calico"})
+		if !bytes.Contains(after, []byte(want)) {
+			t.Errorf("no %s after %v", want, outcome.Mended)
+		}
+		for _, f := range outcome.Report.Findings {
+			if strings.HasPrefix(f.Rule, "ccm-") {
+				t.Errorf("with %s: %s", want, f.Message)
 			}
 		}
 	}

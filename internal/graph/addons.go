@@ -136,6 +136,9 @@ func (g *Graph) installs(o *Object) []*ast.Term {
 	}
 	installs := slices.Clone(o.addon.Installs)
 	for _, key := range o.Refs {
+		if key.Kind != schema.ConfigMap { // the set's own entry stands for its Secrets
+			continue
+		}
 		if configMap := g.Get(key); configMap != nil {
 			installs = append(installs, o.addon.Adopt(configMap.addon))
 		} else {

@@ -111,3 +111,20 @@ func FuzzAddons(f *testing.F) {
 		}
 	})
 }
+
+func TestAnAddonThatSelectsOnlyInAnotherNamespaceIsStray(t *testing.T) {
+	file := Options{FromFile: true}
+	const labelled = `metadata: {labels: {ingress: nginx}}`
+	cluster := object(t, "Cluster", "shop", labelled, file)
+	proxy := object(t, "HelmChartProxy", "ingress", `metadata: {namespace: addons}, spec: {clusterSelector: {matchLabels: {ingress: nginx}}}`, file)
+	g := New().Overlay(cluster, proxy)
+	if got := g.StrayAddons(cluster); got == nil || !strings.Contains(got.String(), `"namespace": "addons"`) {
+		t.Errorf("the strays are %v", got)
+	}
+	if got := g.StrayAddons(object(t, "Cluster", "shop", labelled)); got != nil {
+		t.Errorf("a stored Cluster learns of %v", got)
+	}
+	if got := g.Overlay(object(t, "Cluster", "own", labelled, Options{Namespace: "addons"})).StrayAddons(cluster); got != nil {
+		t.Errorf("%v has a Cluster of its own", got)
+	}
+}

@@ -29,7 +29,7 @@ type links struct {
 	// infrastructure and bootstrap are set on the owner of a group of machines.
 	infrastructure, bootstrap *Key
 	provider                  provider
-	// embedded names the ASO resources in spec.resources, as group/kind/name.
+	// embedded names the ASO resources in spec.resources, or those that CAPZ makes for a network, as group/kind/name.
 	embedded []string
 }
 
@@ -74,13 +74,14 @@ func (o *Object) readLinks(content map[string]any) {
 		o.referTo(schema.Secret, fieldpath.Text(spec, "clientSecret", "namespace"), fieldpath.Text(spec, "clientSecret", "name"))
 	case schema.ClusterResourceSet:
 		for _, resource := range fieldpath.List(spec, "resources") {
-			if fieldpath.Text(resource, "kind") == schema.ConfigMap.Name {
-				o.referTo(schema.ConfigMap, "", fieldpath.Text(resource, "name"))
+			if kind := schema.Named(fieldpath.Text(resource, "kind")); kind == schema.ConfigMap || kind == schema.Secret {
+				o.referTo(kind, "", fieldpath.Text(resource, "name"))
 			}
 		}
 	default:
 		if o.Kind.Judged() {
 			o.readProviderLinks(spec)
+			o.readNetwork(spec)
 		}
 	}
 }
@@ -103,6 +104,22 @@ func (o *Object) readProviderLinks(spec map[string]any) {
 		group, _, _ := strings.Cut(fieldpath.Text(resource, "apiVersion"), "/")
 		if name := fieldpath.Text(resource, "metadata", "name"); name != "" {
 			o.embedded = append(o.embedded, group+"/"+fieldpath.Text(resource, "kind")+"/"+name)
+		}
+	}
+}
+
+// readNetwork records the ASO objects that CAPZ names after an AzureCluster's own VNet and NAT gateways.
+func (o *Object) readNetwork(spec map[string]any) {
+	vnet := fieldpath.At(spec, "networkSpec", "vnet")
+	if group := fieldpath.Text(vnet, "resourceGroup"); group != "" && group != cmp.Or(fieldpath.Text(spec, "resourceGroup"), o.Name) {
+		return
+	}
+	if name := fieldpath.Text(vnet, "name"); name != "" {
+		o.embedded = append(o.embedded, "network.azure.com/VirtualNetwork/"+strings.ToLower(name))
+	}
+	for _, subnet := range fieldpath.List(spec, "networkSpec", "subnets") {
+		if name := fieldpath.Text(subnet, "natGateway", "name"); name != "" {
+			o.embedded = append(o.embedded, "network.azure.com/NatGateway/"+strings.ToLower(name))
 		}
 	}
 }

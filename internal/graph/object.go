@@ -160,7 +160,7 @@ func trim(o *Object, content map[string]any) map[string]any {
 	if !o.Kind.Judged() && !o.Kind.Template() {
 		kept := stub(o.Key, o.APIVersion)
 		if o.Kind == schema.Secret {
-			kept["keys"] = secretKeys(content)
+			kept["keys"], kept["type"] = secretKeys(content), cmp.Or(fieldpath.Text(content, "type"), string(corev1.SecretTypeOpaque))
 		}
 		if o.Kind == schema.Namespace {
 			fieldpath.Path{"metadata", "labels"}.Set(kept, o.labels)

@@ -22,11 +22,13 @@ const (
 	Namespace
 	Upstream
 	SchemaErrors
+	ResourceErrors
+	StrayAddons
 )
 
 var inputFields = map[string]Field{
 	"groups": Groups, "addons": Addons, "azure": Azure, "nearMisses": NearMisses, "request": Request, "namespace": Namespace,
-	"upstream": Upstream, "schemaErrors": SchemaErrors,
+	"upstream": Upstream, "schemaErrors": SchemaErrors, "resourceErrors": ResourceErrors, "strayAddons": StrayAddons,
 }
 
 // AllParts returns the whole input.
@@ -53,5 +55,5 @@ func (p Parts) Overlaps(other Parts) bool { return p.Intersection(other) != Part
 
 // CrossObject reports whether the set holds a part that other objects can change.
 func (p Parts) CrossObject() bool {
-	return p.Without(Request|Namespace|Upstream|SchemaErrors) != Parts{}
+	return p.Without(Request|Namespace|Upstream|SchemaErrors|ResourceErrors) != Parts{}
 }

@@ -124,6 +124,7 @@ func inputSchema(r *Rule, modules map[string]*ast.Module) map[string]any {
 		"request":   closed(map[string]any{"operation": open, "user": open, "groups": open, "neighbour": open, "oldObject": object}),
 		"namespace": closed(map[string]any{"name": open, "labels": open, "terminating": open}),
 		"groups":    open, "addons": open, "nearMisses": open, "schemaErrors": open, "topology": open, "azure": open, "upstream": open,
+		"resourceErrors": open, "strayAddons": open,
 	})
 }
 

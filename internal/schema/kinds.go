@@ -110,6 +110,7 @@ var kinds = [...]*Kind{
 	named(controlPlane, "RKE2ControlPlane", Watched),
 	named(controlPlane, "RKE2ControlPlaneTemplate", Context),
 	named(controlPlane, "KThreesControlPlane", Watched),
+	named(controlPlane, "K0sControlPlane", Watched),
 
 	AzureClusterIdentity, AzureMachine,
 	typed[infrav1.AzureCluster](infra, Admitted),

@@ -8,3 +8,10 @@ default_cluster_name: kubernetes
 last_minor: {1.26.0: 25, 1.31.0: 30}
 # The first chart whose Windows node manager is a HostProcess pod that leaves its kubeconfig alone.
 windows_fixed: 1.27.7
+# Where each distribution keeps the certificates that the chart must mount. Source: CAPZ v1.26.0, templates.
+default_certificates: /etc/ssl
+certificates: {Azure Linux: /etc/pki/tls/certs, Flatcar: /usr/share/ca-certificates}
+# The chart selects nodes whose label node-role.kubernetes.io/control-plane is "". These control planes set it to "true",
+# and the hosted ones have no such node.
+role_is_true: [RKE2ControlPlane, KThreesControlPlane, K0sControlPlane]
+hosted: [KamajiControlPlane, K0smotronControlPlane]

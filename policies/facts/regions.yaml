@@ -25,6 +25,7 @@ public:
   francesouth: true
   germanynorth: true
   germanywestcentral: true
+  indiasouthcentral: true
   indonesiacentral: true
   israelcentral: true
   israelnorthwest: true
@@ -69,3 +70,7 @@ public:
   westus: true
   westus2: true
   westus3: true
+# Those without availability zones. Source: MicrosoftDocs/reliability-docs, regions-list.md, at e92155a1 (August 2026).
+without_zones: [australiacentral, australiacentral2, australiasoutheast, brazilsoutheast, canadaeast, francesouth, germanynorth,
+  koreasouth, northcentralus, norwaywest, southafricawest, southindia, switzerlandwest, uaecentral, ukwest, westcentralus,
+  westindia, westus]

@@ -116,9 +116,10 @@ cni_provided if {
 	vm_spec(group.infrastructure).value.networkInterfaces[_].privateIPConfigs > 1
 }
 
-# Every control plane but kubeadm's brings a CNI, unless it is seen to be told not to.
+# Every control plane but kubeadm's and Kamaji's may bring a CNI, unless it is seen to be told not to.
 _bundles_cni if {
-	cluster.spec.controlPlaneRef.kind != "KubeadmControlPlane"
+	kind := cluster.spec.controlPlaneRef.kind
+	not kind in {"KubeadmControlPlane", "KamajiControlPlane"}
 	not _bundled_cni_off
 }
 

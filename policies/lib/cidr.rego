@@ -32,3 +32,11 @@ excludes(block, address) if {
 # METADATA
 # description: A Cluster's "pods" or "services" ranges, [] when it has none, and undefined when that is unknown.
 blocks(cluster, use) := known.get(cluster, ["spec", "clusterNetwork", use, "cidrBlocks"], [])
+
+# METADATA
+# description: The length of a range's prefix, so 16 for 10.0.0.0/16.
+prefix(block) := to_number(regex.replace(block, `^.*/0*(\d)`, "$1")) if valid(block)
+
+# METADATA
+# description: The length of a range's addresses, 32 or 128.
+address_bits(block) := {true: 128, false: 32}[contains(block, ":")] if valid(block)

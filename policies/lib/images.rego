@@ -109,3 +109,12 @@ reference_os := os if {
 	some prefix, os in facts.images.reference_os
 	startswith(reference_image, prefix)
 }
+
+# METADATA
+# description: >-
+#   `Azure Linux` or `Flatcar` where the name of the image in a `vm_spec` says so. It is a guess, good for a warning.
+distribution(spec) := "Azure Linux" if {
+	regex.match(`(?i)azure-?linux|mariner|\bazl\d`, image_id(spec.value.image))
+} else := "Flatcar" if {
+	regex.match(`(?i)flatcar`, image_id(spec.value.image))
+}

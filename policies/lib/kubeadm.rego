@@ -14,14 +14,29 @@ _sections := ["initConfiguration", "joinConfiguration"] if input.object.kind == 
 # METADATA
 # description: >-
 #   The `lib.extra_args` that kubeadm will use, as a list of `{component, section, args}`. The components are
-#   kubelet, kube-apiserver and kube-controller-manager.
+#   kubelet, kube-apiserver, kube-controller-manager and kube-scheduler.
 flags := array.concat(
 	[_flags("kubelet", [section, "nodeRegistration", "kubeletExtraArgs"]) | some section in _sections],
 	[_flags(component, ["clusterConfiguration", field, "extraArgs"]) |
 		input.object.kind == "KubeadmControlPlane"
-		some field, component in {"apiServer": "kube-apiserver", "controllerManager": "kube-controller-manager"}
+		some field, component in _components
 	],
 )
+
+_components := {"apiServer": "kube-apiserver", "controllerManager": "kube-controller-manager", "scheduler": "kube-scheduler"}
+
+# METADATA
+# scope: document
+# description: The names of the extra arguments of all components. It is a cheap first look, before `flags`.
+names contains _name(key, item) if {
+	some section in _sections
+	some key, item in lib.bootstrap.value[section].nodeRegistration.kubeletExtraArgs
+}
+
+names contains _name(key, item) if {
+	some component in input.object.spec.kubeadmConfigSpec.clusterConfiguration
+	some key, item in component.extraArgs
+}
 
 _flags(component, path) := {"component": component, "section": path[0], "args": lib.extra_args(lib.bootstrap, path)}
 

@@ -59,6 +59,12 @@ func Load() ([]*Rule, error) {
 // CheckOnly reports whether the rule says early what the API server or upstream's webhooks would, so that ours leaves it to them.
 func (r *Rule) CheckOnly() bool { return r.Category == "schema" || r.Category == "upstream" }
 
+// beyondAdmission reports whether no request can show the rule: it reads other namespaces, or judges only a kind that
+// the webhook does not match and that is no other object's neighbour.
+func (r *Rule) beyondAdmission() bool {
+	return r.Reads.Parts.Has(policy.StrayAddons) || slices.Equal(r.Kinds, []string{schema.ClusterResourceSet.ID})
+}
+
 // ReadsSecrets reports whether the examples are meant for a server with --read-secrets.
 func (r *Rule) ReadsSecrets() bool {
 	return slices.ContainsFunc(r.Bad, func(o *cluster.Object) bool { return KindOf(o) == schema.Secret })

@@ -42,7 +42,7 @@ func (r *Rule) Check(t *testing.T, newServer NewServer) {
 			if example.name == "good" && predicted != "" {
 				t.Fatalf("check --admission gives %q", predicted)
 			}
-			if r.CheckOnly() && !slices.ContainsFunc(example.objects, hasTopology) {
+			if r.beyondAdmission() || r.CheckOnly() && !slices.ContainsFunc(example.objects, hasTopology) {
 				predicted = ""
 			}
 			s := r.begin(t, newServer)
@@ -50,7 +50,7 @@ func (r *Rule) Check(t *testing.T, newServer NewServer) {
 			s.want("CREATE", predicted)
 
 			switch {
-			case r.CheckOnly():
+			case r.CheckOnly(), r.beyondAdmission():
 			case r.RunsOn(policy.Delete):
 				s.send(created[len(created)-1], nil)
 				s.want("DELETE", example.onDelete)

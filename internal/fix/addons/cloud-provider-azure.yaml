@@ -11,4 +11,10 @@
       clusterCIDR: "{{ join "," .Cluster.spec.clusterNetwork.pods.cidrBlocks }}"
 [[- if .Flatcar ]]
       caCertDir: /usr/share/ca-certificates
+[[- else if .AzureLinux ]]
+      caCertDir: /etc/pki/tls/certs
+[[- end ]]
+[[- if .RoleIsTrue ]]
+      nodeSelector:
+        node-role.kubernetes.io/control-plane: "true"
 [[- end ]]

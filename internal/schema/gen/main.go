@@ -1,4 +1,4 @@
-// Command gen copies the CRD schemas of the known kinds out of the CAPZ and CAPI modules.
+// Command gen copies the CRD schemas of the known kinds out of the CAPZ, CAPI and ASO modules.
 package main
 
 import (
@@ -59,7 +59,7 @@ func extract() (map[string][]byte, error) {
 			}
 		}
 	}
-	return files, nil
+	return files, extractASO(files)
 }
 
 func extractFile(path string, k *schema.Kind, files map[string][]byte) error {

@@ -2,16 +2,23 @@
 # title: The cloud provider chart describes another cluster
 # description: >-
 #   The cloud-provider-azure chart does not read the Cluster. Unless told otherwise, it gives nodes ranges out of
-#   10.244.0.0/16, and looks for the load balancer of a cluster called `kubernetes`. The rule is silent for values
-#   that a template computes, and about the range when `allocateNodeCidrs` and `configureCloudRoutes` are both false.
+#   10.244.0.0/16, and looks for the load balancer of a cluster called `kubernetes`. It also looks for
+#   certificates where Azure Linux and Flatcar have only links, and for a node label that only kubeadm's control plane has.
+#   The rule is silent for values that a template computes, and
+#   about the range when `allocateNodeCidrs` and `configureCloudRoutes` are both false.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/2852
 # - https://github.com/kubernetes-sigs/cloud-provider-azure/blob/master/helm/cloud-provider-azure/values.yaml
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/templates/addons/cluster-api-helm/cloud-provider-azure.yaml
+# - https://github.com/kubernetes-sigs/cloud-provider-azure/issues/5339
+# - https://github.com/rancher/turtles/issues/2661
 # custom:
 #   kinds: [Cluster]
 #   basis: likely
-#   symptoms: [is out the range of cluster cidr]
+#   symptoms:
+#   - is out the range of cluster cidr
+#   - "x509: certificate signed by unknown authority"
+#   - didn't match Pod's node affinity/selector
 #   fix: take infra.clusterName and cloudControllerManager.clusterCIDR from the Cluster
 package rules.addons["ccm-chart-values"]
 
@@ -58,6 +65,48 @@ findings contains {
 	name != input.object.metadata.name
 	in_force(addon, ["infra", "clusterName"])
 }
+
+findings contains {
+	"path": ["metadata", "labels"],
+	"key": ["caCertDir", addon.source.name],
+	"message": sprintf(
+		"%s %s leaves caCertDir at its default, so on %s the cloud provider will trust no certificate of Azure's.",
+		[addon.source.kind, addon.source.name, distribution],
+	),
+	"fix": sprintf("set cloudControllerManager.caCertDir to %s in the chart's values", [folder]),
+} if {
+	some addon in charts
+	some group in input.groups
+	group.infrastructure.spec.template.spec.image
+	lib.is_control_plane(group.owner)
+	distribution := lib.distribution(lib.vm_spec(group.infrastructure))
+	folder := facts.ccm.certificates[distribution]
+	default_dir := facts.ccm.default_certificates
+	known.chart_value(addon, ["cloudControllerManager", "caCertDir"], default_dir) == default_dir
+	in_force(addon, ["cloudControllerManager", "caCertDir"])
+}
+
+findings contains {
+	"path": ["spec", "controlPlaneRef"],
+	"key": ["nodeSelector", addon.source.name],
+	"message": sprintf(
+		"%s %s selects nodes by kubeadm's control plane label, which a %s gives none, so the cloud provider will never be scheduled.",
+		[addon.source.kind, addon.source.name, kind],
+	),
+	"fix": sprintf("set %s to %s under cloudControllerManager.nodeSelector in the chart's values", [role, value]),
+} if {
+	kind := input.object.spec.controlPlaneRef.kind
+	value := role_value(kind)
+	some addon in charts
+	known.chart_value(addon, ["cloudControllerManager", "nodeSelector", role], "") == ""
+	in_force(addon, ["cloudControllerManager", "nodeSelector"])
+}
+
+role := "node-role.kubernetes.io/control-plane"
+
+role_value(kind) := `"true"` if kind in facts.ccm.role_is_true
+
+role_value(kind) := "null" if kind in facts.ccm.hosted
 
 charts := [addon | some addon in input.addons; addon.chart == facts.ccm.chart]
 

@@ -45,3 +45,25 @@ test_no_pod_range if {
 	faults(manager(""), pods([])) == set()
 	count(rule.findings) == 0 with input as fixture.review_template("cluster", pods(["${PODS}"]))
 }
+
+booting(offer) := fixture.template({"image": {"marketplace": {"publisher": "p", "offer": offer, "sku": "s", "version": "latest"}}})
+
+test_certificates if {
+	right := "clusterCIDR: 192.168.0.0/16"
+	faults(manager(right), {"control_plane_vm": booting("ubuntu")}) == set()
+	every offer in ["azure-linux-3", "flatcar-container-linux"] {
+		faults(manager(right), {"control_plane_vm": booting(offer)}) == {"caCertDir"}
+		faults(manager(concat(", ", [right, "caCertDir: /etc/pki"])), {"control_plane_vm": booting(offer)}) == set()
+		faults(manager(right), {"worker_vm": booting(offer)}) == set()
+	}
+}
+
+test_node_selector if {
+	every kind in ["RKE2ControlPlane", "KamajiControlPlane"] {
+		other := {"cluster": {"spec": {"controlPlaneRef": {"kind": kind}}}}
+		faults(manager("clusterCIDR: 192.168.0.0/16"), other) == {"nodeSelector"}
+		every value in [`"true"`, "null"] {
+			faults(manager(sprintf("clusterCIDR: 192.168.0.0/16, nodeSelector: {%s: %s}", [rule.role, value])), other) == set()
+		}
+	}
+}

@@ -2,7 +2,8 @@
 # title: The cloud provider chart is too old
 # description: >-
 #   The cloud-provider-azure chart picks its images from a table of Kubernetes versions, so a chart that is older
-#   than the control plane renders none. On Windows, the node manager of charts before 1.26.4 is no HostProcess
+#   than the control plane renders none, unless both the controller manager and the node manager have an imageTag.
+#   On Windows, the node manager of charts before 1.26.4 is no HostProcess
 #   pod, and until 1.27.7 its start script rewrites its own kubeconfig; that is a warning, since the report of
 #   its crash loop has no established cause. A chart after 1.36.0 only warns too, since it may pick its images
 #   another way. The rule is silent for a chart with no version or with a range, and cannot see a chart that is
@@ -42,8 +43,9 @@ findings contains {
 	lib.is_control_plane(group.owner)
 	minor := lib.minor(lib.version(group.owner).value)
 	object.get(facts.ccm.last_minor, sprintf("%d.%d.%d", chart), chart[1]) < minor
-	known.chart_value(addon, ["cloudControllerManager", "imageTag"], "") == ""
-	known.chart_value(addon, ["cloudControllerManager", "enabled"], true)
+	some part in ["cloudControllerManager", "cloudNodeManager"]
+	known.chart_value(addon, [part, "imageTag"], "") == ""
+	known.chart_value(addon, [part, "enabled"], true)
 }
 
 findings contains {

@@ -29,11 +29,15 @@ test_look_alikes if {
 	}
 }
 
+test_the_node_manager_needs_an_image_too if {
+	count(found({"version": "1.30.0", "valuesTemplate": "cloudControllerManager: {imageTag: v1.34.3}"}, {})) == 1
+}
+
 test_values_that_give_an_image_or_may if {
 	every values in [
-		"cloudControllerManager: {imageTag: v1.34.3}",
-		"cloudControllerManager:\n  imageTag: {{ .ControlPlane.spec.version }}",
-		"cloudControllerManager: {enabled: false}",
+		"cloudControllerManager: {imageTag: v1.34.3}\ncloudNodeManager: {imageTag: v1.34.3}",
+		"cloudControllerManager:\n  imageTag: {{ .ControlPlane.spec.version }}\ncloudNodeManager: {enabled: false}",
+		"cloudControllerManager: {enabled: false}\ncloudNodeManager: {enabled: false}",
 		"{{ toYaml .Cluster.metadata.annotations }}",
 	] {
 		count(found({"version": "1.30.0", "valuesTemplate": values}, {})) == 0

@@ -1,7 +1,8 @@
 # METADATA
 # title: Nothing installs the Azure cloud provider
 # description: >-
-#   A kubelet with `cloud-provider: external` taints its Node until the cloud provider initialises it. CAPZ does
+#   A kubelet with `cloud-provider: external` taints its Node until the cloud provider initialises it. RKE2's have
+#   that with `cloudProviderName: external`, and K3s's by default. CAPZ does
 #   not install that, so without an add-on the Node gets no provider ID and its Machine never runs. The rule is
 #   silent when an add-on or the control plane's commands and files might install it, for control planes other than
 #   kubeadm's, RKE2's and K3s's, for a cluster that is built elsewhere, and with the annotation capz-guard.dev/ccm
@@ -21,6 +22,7 @@ package rules.addons["ccm-missing"]
 
 import data.facts
 import data.lib
+import data.lib.known
 
 findings contains {
 	"path": ["metadata", "labels"],
@@ -50,4 +52,13 @@ needed if {
 	some arg in lib.kubelet_args(lib.bootstrap_spec(group.bootstrap))
 	arg.name == "cloud-provider"
 	arg.value == "external"
+}
+
+needed if input.cluster.RKE2ControlPlane[_].spec.serverConfig.cloudProviderName == "external"
+
+needed if {
+	some plane in input.cluster.KThreesControlPlane
+	known.get(plane, ["spec", "kthreesConfigSpec", "serverConfig", "cloudProviderName"], "external") == "external"
+	known.get(plane, ["spec", "kthreesConfigSpec", "serverConfig", "disableCloudController"], true) == true
+	not plane.spec.kthreesConfigSpec.serverConfig.disableExternalCloudProvider
 }

@@ -39,3 +39,16 @@ test_a_cluster_that_is_built_elsewhere if {
 	found(workers_only) == 1
 	found(object.union(workers_only, {"azure_cluster": {"metadata": {"annotations": {"cluster.x-k8s.io/managed-by": "installer"}}}})) == 0
 }
+
+run_by(kind, spec) := found({
+	"cluster": {"spec": {"controlPlaneRef": {"kind": kind}}},
+	"control_plane": {"kind": kind, "spec": spec},
+	"deployment": null, "pool": null,
+})
+
+test_rke2_and_k3s if {
+	run_by("RKE2ControlPlane", {"serverConfig": {"cloudProviderName": "external"}}) == 1
+	run_by("RKE2ControlPlane", {}) == 0
+	run_by("KThreesControlPlane", {}) == 1
+	run_by("KThreesControlPlane", {"kthreesConfigSpec": {"serverConfig": {"disableCloudController": false}}}) == 0
+}

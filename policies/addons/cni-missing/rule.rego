@@ -4,7 +4,8 @@
 #   CAPZ installs no CNI. Without one no node becomes Ready, and a machine pool stays in Updating.
 #   The rule is silent for AKS, when an add-on selects the Cluster that installs a CNI or might, when the
 #   Cluster has a label that names a CNI or the annotation capz-guard.dev/cni, and for control planes that
-#   bundle one. An unfamiliar workload might be a CNI if it uses the host's network or its CNI folders.
+#   bundle one. Kamaji bundles none, and only warns, since its own object is not read.
+#   An unfamiliar workload might be a CNI if it uses the host's network or its CNI folders.
 #   A control plane that installs a CNI, or runs a script or applies a manifest that cannot be read, counts too, and
 #   so do VMs with several private IPs (Azure CNI), but only once they are seen: the webhook usually meets the Cluster
 #   first, so such a Cluster needs the annotation. A Cluster with no control plane may only add machines to a cluster
@@ -35,6 +36,7 @@ import data.lib
 findings contains {
 	"path": ["metadata", "labels"],
 	"message": "no add-on installs a CNI in this Cluster, so its nodes will never become Ready.",
+	"basis": basis,
 	"awaits": true,
 	"fill": [{"path": ["metadata", "labels", key], "value": value} | some key, value in input.params.addLabels],
 } if {
@@ -43,3 +45,7 @@ findings contains {
 	count(lib.cni_labels) == 0
 	not lib.cni_provided
 }
+
+default basis := "certain"
+
+basis := "likely" if input.object.spec.controlPlaneRef.kind == "KamajiControlPlane"

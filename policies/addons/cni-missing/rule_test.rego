@@ -202,3 +202,9 @@ test_a_lone_control_plane_machine if {
 	found(commands) == 1
 	found(object.union(commands, {"machine": machine})) == 0
 }
+
+test_kamaji_bundles_none if {
+	hosted := {"cluster": {"spec": {"controlPlaneRef": {"kind": "KamajiControlPlane"}}}}
+	fixture.only(rule.findings, ["likely"]) with input as fixture.review("cluster", object.union(unlabelled, hosted))
+	count(rule.findings) == 0 with input as fixture.review("cluster", hosted)
+}

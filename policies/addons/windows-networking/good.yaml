@@ -14,6 +14,10 @@ spec:
         windowsDataplane: HNS
         ipPools:
         - {cidr: 192.168.0.0/16, encapsulation: VXLAN}
+      serviceCIDRs: [10.96.0.0/12]
+    kubernetesServiceEndpoint:
+      host: "{{ .Cluster.spec.controlPlaneEndpoint.host }}"
+      port: "{{ .Cluster.spec.controlPlaneEndpoint.port }}"
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -12,7 +12,8 @@ found(changes) := count(result) if result := rule.findings with input as fixture
 
 values(text) := {"cni": {"spec": {"valuesTemplate": text}}}
 
-hns := values("installation: {calicoNetwork: {windowsDataplane: HNS}}")
+hns := values(`installation: {calicoNetwork: {windowsDataplane: HNS}, serviceCIDRs: [10.96.0.0/12]}
+kubernetesServiceEndpoint: {host: "{{ .Cluster.spec.controlPlaneEndpoint.host }}"}`)
 
 kube_proxy := "sigwindowstools/kube-proxy:v1.34.3-calico-hostprocess"
 
@@ -56,4 +57,10 @@ test_look_alikes if {
 test_unknown if {
 	found({"ccm": {"spec": {"chartName": "our-platform-bundle"}}}) == 0
 	found(object.union(values("{{ toYaml .Cluster.metadata.annotations }}"), on_windows([kube_proxy]))) == 0
+}
+
+test_what_the_operator_needs_too if {
+	found(object.union(values("installation: {calicoNetwork: {windowsDataplane: HNS}}"), on_windows([kube_proxy]))) == 2
+	azure_cni := values("installation: {calicoNetwork: {windowsDataplane: HNS}, cni: {type: AzureVNET}}")
+	found(object.union(azure_cni, on_windows([kube_proxy]))) == 1
 }

@@ -3,18 +3,20 @@
 # description: >-
 #   CAPZ has two families of kinds for AKS, AzureManaged and AzureASOManaged, and a cluster's infrastructure, control
 #   plane and node pools must all be of one. A reference that is not set is left alone, and so is an AzureMachinePool
-#   beside an AzureManagedControlPlane, which is how self-managed nodes join AKS.
+#   beside an AzureManagedControlPlane, which is how self-managed nodes join AKS. A MachineDeployment cannot: its
+#   AzureMachines wait for an AzureCluster.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/controllers/azureasomanagedcluster_controller.go
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/controllers/azuremanagedcluster_controller.go
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/controllers/helpers.go
 # custom:
-#   kinds: [Cluster, MachinePool]
+#   kinds: [Cluster, MachinePool, MachineDeployment]
 #   basis: certain
 #   symptoms:
 #   - cannot be used without AzureASOManaged
 #   - failed to get control plane ref
 #   - unsupported infrastructure type
+#   - AzureCluster is not available yet
 #   fix: use the kinds of one family for the infrastructure, the control plane and the pools
 package rules.aks["aks-kind-mismatch"]
 
@@ -48,9 +50,22 @@ findings contains {
 	"message": sprintf("an %s cannot join a cluster whose control plane is of kind %s.", [pool, cluster_plane]),
 	"fix": sprintf("use an %s", [object.get(pool_for, cluster_plane, "AzureMachinePool")]),
 } if {
+	input.object.kind == "MachinePool"
 	pool := input.object.spec.template.spec.infrastructureRef.kind
 	cluster_plane := kind_of(input.cluster.Cluster[0].spec.controlPlaneRef)
 	misfit(pool, cluster_plane)
+}
+
+findings contains {
+	"path": ["spec", "template", "spec", "infrastructureRef", "kind"],
+	"basis": "related",
+	"message": sprintf("AzureMachines need an AzureCluster, and this cluster stands on an %s, so no VM will be created.", [kind]),
+	"fix": sprintf("use a MachinePool with an %s", [pool]),
+} if {
+	kind := input.cluster.Cluster[0].spec.infrastructureRef.kind
+	pool := pool_for[plane_for[kind]]
+	input.object.kind == "MachineDeployment"
+	input.object.spec.template.spec.infrastructureRef.kind == "AzureMachineTemplate"
 }
 
 plane_for := {

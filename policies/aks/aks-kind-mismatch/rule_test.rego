@@ -34,3 +34,10 @@ test_left_alone if {
 		count(cluster(base, "controlPlaneRef", "${KIND}")) == 0
 	}
 }
+
+test_a_deployment if {
+	count(rule.findings) == 0 with input as fixture.review("deployment", {})
+	every base in [fixture.aks, fixture.aso] {
+		fixture.only(rule.findings, ["AzureMachines"]) with input as fixture.review_of(base, "workers", {"workers": fixture.v1beta2.deployment})
+	}
+}

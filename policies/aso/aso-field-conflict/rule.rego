@@ -4,7 +4,7 @@
 #   CAPZ writes the versions, address ranges, pools and node counts of Cluster API's objects into the embedded
 #   ManagedCluster and ManagedClustersAgentPool, and stops reconciling when it finds another value there. The same value
 #   is accepted, and so is any value where Cluster API's field is unset. Under autoscaling, count is compared only until
-#   the pool exists, and so only warns.
+#   the pool exists, and so only warns. So does a count against the one replica that a MachinePool gets by default.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/pkg/mutators/azureasomanagedcontrolplane.go
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/pkg/mutators/azureasomanagedmachinepool.go
@@ -94,6 +94,12 @@ imposed contains {
 }
 
 imposed contains {"name": "count", "basis": count_basis, "source": "the MachinePool's replicas", "value": machine_pool.spec.replicas}
+
+# Cluster API's default. A pool that exists may have been scaled since.
+imposed contains {"name": "count", "basis": "likely", "source": "the MachinePool's replicas", "value": 1} if {
+	not "replicas" in object.keys(machine_pool.spec)
+	not machine_pool.metadata.annotations["cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size"]
+}
 
 default count_basis := "related"
 

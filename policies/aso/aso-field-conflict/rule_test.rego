@@ -42,3 +42,10 @@ test_autoscaling if {
 	fixture.only(found("user_pool", {"enableAutoScaling": true}, managed_by("true")), ["AKS is to scale"])
 	count(found("user_pool", {"enableAutoScaling": true}, managed_by("aks"))) == 0
 }
+
+test_default_replicas if {
+	every number, expected in {3: 1, 1: 0} {
+		changes := object.union(fixture.embedded("user_pool", {"spec": {"count": number}}), {"user": {"spec": {"replicas": null}}})
+		count(rule.findings) == expected with input as fixture.review_of(fixture.aso, "user_pool", changes)
+	}
+}

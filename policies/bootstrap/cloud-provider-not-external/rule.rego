@@ -4,12 +4,13 @@
 #   Kubernetes 1.30 dropped the built-in Azure provider, so a kubelet or controller manager that asks for it
 #   exits. A kubelet with no `cloud-provider` at all starts, but its Node gets no provider ID, which Cluster API
 #   needs to match it to its Machine. That is a warning, and is silent with a `provider-id` argument, or when the
-#   bootstrap's files or commands mention either setting.
+#   bootstrap's files or commands mention either setting. RKE2 warns too unless its cloudProviderName is `external`,
+#   since its own cloud controller gives Nodes provider IDs that are not Azure's.
 # related_resources:
 # - https://github.com/kubernetes/kubernetes/pull/117503
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/templates/cluster-template.yaml
 # custom:
-#   kinds: [KubeadmControlPlane, KubeadmConfigTemplate, KubeadmConfig]
+#   kinds: [KubeadmControlPlane, KubeadmConfigTemplate, KubeadmConfig, RKE2ControlPlane]
 #   basis: certain
 #   symptoms: [built-in cloud providers are disabled, Machines stay Provisioned]
 #   fix: set cloud-provider to `external`, and install the cloud-provider-azure chart
@@ -17,6 +18,7 @@ package rules.bootstrap["cloud-provider-not-external"]
 
 import data.facts
 import data.lib
+import data.lib.known
 import data.lib.kubeadm
 
 findings contains {
@@ -30,7 +32,7 @@ findings contains {
 } if {
 	not all_external
 	some flags in kubeadm.flags
-	flags.component != "kube-apiserver"
+	flags.component in {"kubelet", "kube-controller-manager"}
 	some arg in flags.args
 	arg.name == "cloud-provider"
 	not arg.value in {"external", "", null}
@@ -52,6 +54,19 @@ findings contains {
 	without[0]
 	lib.groups[0]
 	not regex.match(`(?i)cloud-provider|provider-?id`, lib.bootstrap_text(lib.bootstrap))
+}
+
+findings contains {
+	"path": ["spec", "serverConfig", "cloudProviderName"],
+	"basis": "likely",
+	"message": "RKE2's cloud provider is not `external`, so its Nodes will get no Azure provider ID and their Machines will never run.",
+	"fix": "set serverConfig.cloudProviderName to `external`, and install the cloud-provider-azure chart",
+} if {
+	input.object.kind == "RKE2ControlPlane"
+	known.get(input.object, ["spec", "serverConfig", "cloudProviderName"], "") != "external"
+	lib.groups[0]
+	settings := object.filter(input.object.spec, ["agentConfig", "files", "preRKE2Commands", "postRKE2Commands"])
+	not regex.match(`(?i)cloud-provider|provider-?id`, sprintf("%v", [settings]))
 }
 
 # The usual case, told apart cheaply.

@@ -50,3 +50,14 @@ test_unknown if {
 		count(rule.findings) == 0 with input as fixture.review_template("worker_bootstrap", worker("v1.34.3", kubelet(args)))
 	}
 }
+
+on_rke2(spec) := count(result) if {
+	plane := {"kind": "RKE2ControlPlane", "spec": object.union({"kubeadmConfigSpec": null}, spec)}
+	result := rule.findings with input as fixture.review("control_plane", {"control_plane": plane})
+}
+
+test_rke2 if {
+	on_rke2({}) == 1
+	on_rke2({"serverConfig": {"cloudProviderName": "external"}}) == 0
+	on_rke2({"agentConfig": {"kubelet": {"extraArgs": ["provider-id=azure:///vm"]}}}) == 0
+}

@@ -4,8 +4,9 @@
 #   A component that is given a flag it does not know exits at once. Older CAPZ templates set several that have
 #   since gone: the API server's `cloud-provider` and `cloud-config` (from 1.33), and the kubelet's
 #   `azure-container-registry-config` (1.30), `cloud-config` (1.34) and `pod-infra-container-image` (1.35). The
-#   controller manager keeps both cloud flags. Only the first node of a cluster reads initConfiguration, so an
-#   update gets just a warning for a flag there, and a worker none.
+#   controller manager keeps both cloud flags. The rule also knows the other flags that the kubelet and the control plane
+#   lost from 1.24 to 1.36, and a name that is written with its dashes. Only the first node of a cluster reads
+#   initConfiguration, so an update gets just a warning for a flag there, and a worker none.
 # related_resources:
 # - https://github.com/kubernetes/kubernetes/pull/130161
 # - https://github.com/kubernetes/kubernetes/pull/130162
@@ -14,7 +15,8 @@
 # custom:
 #   kinds: [KubeadmControlPlane, KubeadmConfigTemplate, KubeadmConfig]
 #   basis: certain
-#   symptoms: ["unknown flag: --cloud-provider", "unknown flag: --cloud-config", failed to parse kubelet flag]
+#   symptoms: ["unknown flag: --cloud-provider", "unknown flag: --cloud-config",
+#     unknown flag, failed to parse kubelet flag, bad flag syntax]
 #   fix: remove the flag
 package rules.bootstrap["removed-k8s-flag"]
 
@@ -35,22 +37,41 @@ findings contains {
 	has_old_flag
 	some flags in kubeadm.flags
 	some arg in flags.args
-	removed := facts.flags.removed[flags.component][arg.name]
+	removed := removed_in(flags.component, arg.name)
 	some version in lib.group_versions
 	lib.minor(version) >= removed
 }
 
+findings contains {
+	"path": arg.entry,
+	"basis": basis,
+	"message": sprintf("%s names the argument %q. kubeadm adds the dashes itself, so %s will not start.", [
+		flags.section, arg.name,
+		flags.component,
+	]),
+	"fix": sprintf("name it %s", [trim_left(arg.name, "-")]),
+} if {
+	some name in kubeadm.names
+	is_string(name)
+	startswith(name, "-")
+	some flags in kubeadm.flags
+	some arg in flags.args
+	arg.name == name
+	basis := replace(kubeadm.basis(flags.section), "related", "certain") # it holds at any version
+}
+
 # A cheap first look, which spares most bootstraps the paths of all their flags.
 has_old_flag if {
-	some section in ["initConfiguration", "joinConfiguration"]
-	names_one(lib.bootstrap.value[section].nodeRegistration.kubeletExtraArgs, facts.flags.removed.kubelet)
-}
-
-has_old_flag if names_one(lib.bootstrap.value.clusterConfiguration.apiServer.extraArgs, facts.flags.removed["kube-apiserver"])
-
-names_one(args, table) if table[args[_].name]
-
-names_one(args, table) if {
-	some name, _ in args
+	some name in kubeadm.names
+	some table in facts.flags.removed
 	table[name]
 }
+
+has_old_flag if {
+	some name in kubeadm.names
+	facts.flags.removed_everywhere[name]
+}
+
+removed_in(component, name) := facts.flags.removed[component][name]
+
+removed_in(_, name) := facts.flags.removed_everywhere[name]

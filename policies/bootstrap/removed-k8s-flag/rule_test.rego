@@ -55,3 +55,19 @@ test_both_api_versions_give_one_message if {
 }
 
 test_version_not_known if bases(worker(null, kubelet("joinConfiguration", "cloud-config"))) == []
+
+given(component, name) := result if {
+	config := {"clusterConfiguration": {component: {"extraArgs": [{"name": name, "value": "1"}]}}}
+	result := rule.findings with input as fixture.review("control_plane", {"control_plane": {"spec": {"kubeadmConfigSpec": config}}})
+}
+
+test_every_component if {
+	fixture.only(given("controllerManager", "pod-eviction-timeout"), ["1.27"])
+	fixture.only(given("scheduler", "logtostderr"), ["kube-scheduler", "1.26"])
+	count(given("scheduler", "pod-eviction-timeout")) == 0
+}
+
+test_a_name_with_dashes if {
+	fixture.only(given("apiServer", "--profiling"), ["name it profiling"])
+	count(given("apiServer", "profiling")) == 0
+}

@@ -3,7 +3,8 @@
 # description: >-
 #   A kubelet may not be newer than the API server, nor more than three minor versions older. Cluster API accepts
 #   both mistakes, then stops creating a MachineDeployment's machines, and does not check a MachinePool at all.
-#   Patch versions and suffixes do not count. The rule is silent where the annotation
+#   Nor does it create machines for a kubeadm MachineDeployment of an older minor version, which only warns, since an
+#   upgrade passes through that state. Patch versions and suffixes do not count. The rule is silent where the annotation
 #   machineset.cluster.x-k8s.io/skip-preflight-checks turns Cluster API's own check off.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api/blob/v1.13.3/internal/controllers/machineset/machineset_preflight.go
@@ -11,7 +12,7 @@
 # custom:
 #   kinds: [MachineDeployment, MachinePool]
 #   basis: related
-#   symptoms: [do not conform to the kubernetes version skew policy]
+#   symptoms: [do not conform to the kubernetes version skew policy, do not conform to kubeadm version skew policy]
 #   fix: upgrade the control plane first, and keep the workers within three minor versions of it
 package rules.bootstrap["version-skew"]
 
@@ -26,8 +27,33 @@ findings contains {
 	version := input.object.spec.template.spec.version
 	theirs != version
 	lib.groups[0]
-	not skipped
+	not skipped("KubernetesVersionSkew")
 	fault := skew(lib.minor(version) - lib.minor(theirs))
+}
+
+findings contains {
+	"path": ["spec", "template", "spec", "version"],
+	"key": "kubeadm",
+	"basis": "likely",
+	"message": sprintf(
+		"the workers' version %s is of an older minor than the control plane's %s, so Cluster API will add or replace none of their machines.",
+		[version, theirs],
+	),
+	"fix": sprintf("upgrade the workers to %s once the control plane has it", [theirs]),
+} if {
+	version := input.object.spec.template.spec.version
+	theirs != version
+	input.object.spec.template.spec.bootstrap.configRef.kind == "KubeadmConfigTemplate"
+	(lib.minor(theirs) - lib.minor(version)) in {1, 2, 3}
+	lib.groups[0]
+	not skipped("KubeadmVersionSkew")
+	not upgrading_control_plane
+}
+
+# That comes first, as it should.
+upgrading_control_plane if {
+	input.request.neighbour
+	input.request.operation == "UPDATE"
 }
 
 skew(minors) := {"key": "ahead", "text": "newer than", "fix": "upgrade the control plane first"} if minors > 0
@@ -52,7 +78,7 @@ theirs := plane.spec.version if {
 	[plane] := input.cluster.KThreesControlPlane
 }
 
-skipped if {
+skipped(check) if {
 	checks := input.object.metadata.annotations["machineset.cluster.x-k8s.io/skip-preflight-checks"]
-	regex.match(`\b(All|KubernetesVersionSkew)\b`, checks)
+	regex.match(sprintf(`\b(All|%s)\b`, [check]), checks)
 }

@@ -21,7 +21,7 @@ test_other_control_planes if {
 }
 
 test_look_alikes if {
-	every version in ["v1.34.3", "v1.34.9", "v1.34.3+build.1", "v1.31.0", null] {
+	every version in ["v1.34.3", "v1.34.9", "v1.34.3+build.1", null] {
 		keys("deployment", at("deployment", version)) == []
 	}
 }
@@ -34,4 +34,16 @@ test_check_turned_off if {
 test_unknown if {
 	keys("deployment", object.union(at("deployment", "v1.35.0"), {"control_plane": null})) == []
 	count(rule.findings) == 0 with input as fixture.review_template("deployment", {"control_plane": {"spec": {"version": "${V}"}}})
+}
+
+test_kubeadm_joins_only_its_own_minor if {
+	behind := at("deployment", "v1.33.7")
+	keys("deployment", behind) == ["kubeadm"]
+	keys("pool", at("pool", "v1.31.0")) == []
+	rke2 := fixture.template({"bootstrap": {"configRef": {"kind": "RKE2ConfigTemplate"}}})
+	keys("deployment", object.union(behind, {"deployment": rke2})) == []
+	skipping := {"metadata": {"annotations": {"machineset.cluster.x-k8s.io/skip-preflight-checks": "KubeadmVersionSkew"}}}
+	keys("deployment", object.union(behind, {"deployment": skipping})) == []
+	upgrade := {"request": {"operation": "UPDATE", "neighbour": true}}
+	count(rule.findings) == 0 with input as object.union(fixture.review("deployment", behind), upgrade)
 }

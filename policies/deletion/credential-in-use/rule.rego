@@ -14,7 +14,9 @@
 #   operations: [DELETE]
 #   symptoms:
 #   - no new finalizers can be added if the object is being deleted
-#   fix: delete the clusters first, then the identity, then its Secret
+#   fix: >-
+#     to rotate it, keep it and update its Secret or clientID, or first point each cluster's spec.identityRef at
+#     another identity. To retire it with its clusters, wait until they are gone
 package rules.deletion["credential-in-use"]
 
 import data.lib.deletion

@@ -2,8 +2,9 @@
 # title: The reference image cannot boot on this VM
 # description: >-
 #   The reference images are built for x64 and, unless their name ends in `gen2`, for generation 1. An Arm size,
-#   which has a `p` after its number of CPUs, cannot boot them. D, E and F sizes from v6 on, trusted launch and
-#   confidential VMs need generation 2; those are warnings. The rule is silent for any other image, and about Arm
+#   which has a `p` after its number of CPUs, cannot boot them. D, E and F sizes from v6 on, FX, Mv2, the
+#   A100 and H100 sizes, trusted launch and confidential VMs need generation 2; those are warnings.
+#   The rule is silent for any other image, and about Arm
 #   should a reference image come out with that in its name. With Azure facts, vm-size-capability judges the size instead.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/5176
@@ -35,9 +36,9 @@ findings contains {
 	"key": size.value,
 	"basis": "likely",
 	"message": sprintf("%s boots only generation 2 images, and the reference image %s is generation 1.", [size.value, generation_1]),
-	"fix": "use a size of v5 or earlier, or set `image` to one of generation 2",
+	"fix": "set `image` to one of generation 2, or use a size that boots generation 1, such as Standard_D4s_v5",
 } if {
-	regex.match(`^Standard_[DEF]C?\d[-\d]*[a-z]*_v([6-9]|\d\d)$`, lib.vm.value.vmSize)
+	regex.match(data.facts.sizes.generation_2_only, lib.vm.value.vmSize)
 	not arm
 	not looked_up
 }

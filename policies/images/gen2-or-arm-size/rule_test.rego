@@ -47,3 +47,12 @@ test_azure_facts if {
 test_a_reference_image_for_arm if {
 	bases({"vmSize": "Standard_D2ps_v5", "image": object.union(gen2, {"computeGallery": {"name": "capi-ubun2-2404-arm64"}})}, {}) == []
 }
+
+test_other_series_of_generation_2 if {
+	every name, expected in {
+		"Standard_NC24ads_A100_v4": 1, "Standard_NC40ads_H100_v5": 1, "Standard_M208s_v2": 1, "Standard_DC4as_v5": 1,
+		"Standard_NC4as_T4_v3": 0, "Standard_NV36ads_A10_v5": 0, "Standard_M64s": 0,
+	} {
+		count(rule.findings) == expected with input as fixture.review("worker_vm", {"worker_vm": fixture.template({"vmSize": name})})
+	}
+}

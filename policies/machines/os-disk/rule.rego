@@ -15,7 +15,9 @@
 # custom:
 #   kinds: [AzureMachine, AzureMachineTemplate, AzureMachinePool]
 #   basis: certain
-#   symptoms: [Ephemeral OS disk caching ReadOnly, is smaller than the size of the corresponding disk]
+#   symptoms:
+#   - ephemeral OS disk support only Readonly caching
+#   - is smaller than the size of the corresponding disk
 #   fix: correct osDisk
 package rules.machines["os-disk"]
 

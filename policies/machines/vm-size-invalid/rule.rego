@@ -31,7 +31,7 @@ findings contains {
 	"message": sprintf("%s has one CPU, and CAPZ creates no VM with fewer than two.", [size.value]),
 	"fix": "use a size with at least two CPUs, such as Standard_D2s_v5",
 } if {
-	regex.match(`^(Standard|Basic)_(A|B|D|DC|DS|F)[01]([a-z_]\w*)?$`, size.value)
+	regex.match(data.facts.sizes.one_cpu, size.value)
 	not input.azure.size
 }
 

@@ -4,16 +4,17 @@
 #   CAPZ builds the API server's host name from an AzureCluster's location, so it must be the short name of a region,
 #   such as westeurope, and it cannot be changed later. A scale set must be in the region of its virtual network. A name
 #   that is not in the table of public regions only warns, since regions are added, and other clouds' names are not
-#   checked. So does a display name on a pool or an externally managed AzureCluster, which reaches only Azure.
-#   Letter case does not matter.
+#   checked. So does a display name on a pool, on AKS or on an externally managed AzureCluster, which reaches only
+#   Azure. The locations of embedded ASO resources count too. Letter case does not matter.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/azure/scope/cluster.go
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/azure/scope/machinepool.go
 # custom:
-#   kinds: [AzureCluster, AzureMachinePool]
+#   kinds: [AzureCluster, AzureMachinePool, AzureManagedControlPlane, AzureASOManagedCluster, AzureASOManagedControlPlane]
 #   basis: certain
 #   symptoms:
 #   - LocationNotAvailableForResourceGroup
+#   - LocationNotAvailableForResourceType
 #   fix: use a name from `az account list-locations --query [].name`
 package rules.network["location-invalid"]
 
@@ -45,7 +46,19 @@ findings contains {
 	not data.facts.regions.public[region]
 	regex.match(`^[A-Za-z0-9]+$`, location)
 	object.get(input.object.spec, "azureEnvironment", "") in {"", "AzurePublicCloud"}
-	input.object.kind == "AzureCluster"
+	input.object.kind != "AzureMachinePool"
+}
+
+findings contains {
+	"path": ["spec", "resources", i, "spec", "location"],
+	"basis": "likely",
+	"message": sprintf("%q is no known Azure region. Unless it is a new one, Azure will not create the %s.", [written, resource.kind]),
+} if {
+	some i, resource in input.object.spec.resources
+	written := resource.spec.location
+	known.literal(written)
+	not data.facts.regions.public[short_name(written)]
+	not regex.match(`^(global$|china|usgov|usdod)`, short_name(written))
 }
 
 findings contains {

@@ -37,3 +37,12 @@ test_no_host_name_is_built_for_an_external_cluster if {
 	external := {"metadata": {"annotations": {"cluster.x-k8s.io/managed-by": "terraform"}}, "spec": {"location": "West Europe"}}
 	fixture.only(rule.findings, ["likely"]) with input as fixture.review("azure_cluster", {"azure_cluster": external})
 }
+
+test_aks if {
+	every name, expected in {"westeurop": 1, "westeurope": 0} {
+		located := {"spec": {"location": name}}
+		count(rule.findings) == expected with input as fixture.review_of(fixture.aks, "control_plane", {"control_plane": located})
+		embedded := fixture.embedded("infrastructure", located)
+		count(rule.findings) == expected with input as fixture.review_of(fixture.aso, "infrastructure", embedded)
+	}
+}

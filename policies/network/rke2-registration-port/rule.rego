@@ -1,13 +1,14 @@
 # METADATA
 # title: RKE2's registration port is closed
 # description: >-
-#   With `registrationMethod: control-plane-endpoint`, RKE2 nodes join through port 9345 of the API server's load
-#   balancer. CAPZ forwards that port only when asked, and a public load balancer also needs a security rule for
+#   With `registrationMethod: control-plane-endpoint`, or none, RKE2 nodes join through port 9345 of the API server's
+#   load balancer. CAPZ forwards that port only when asked, and a public load balancer also needs a security rule for
 #   it; the lack of one is a warning. An endpoint with a host of your own, which may be another load balancer, only
 #   warns too. The rule is silent for the other methods.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/5511
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/templates/test/ci/cluster-template-prow-clusterclass-ci-rke2.yaml
+# - https://github.com/rancher/cluster-api-provider-rke2/blob/v0.25.0/pkg/registration/registration.go
 # custom:
 #   kinds: [AzureCluster]
 #   basis: related
@@ -47,8 +48,10 @@ findings contains {
 }
 
 through_load_balancer if {
-	input.cluster.RKE2ControlPlane[_].spec.registrationMethod == "control-plane-endpoint"
+	input.cluster.RKE2ControlPlane
 	apiserver.type
+	some plane in input.cluster.RKE2ControlPlane
+	known.get(plane, ["spec", "registrationMethod"], "") in {"", "control-plane-endpoint"}
 }
 
 default basis := "related"

@@ -48,3 +48,5 @@ test_a_host_of_ones_own_may_be_another_load_balancer if {
 		fixture.only(rule.findings, [basis]) with input as review
 	}
 }
+
+test_the_default_method if count(rule.findings) == 2 with input as fixture.review("azure_cluster", changes(null, {}))

@@ -1,0 +1,18 @@
+# Local accounts are disabled, and nothing asks for the credentials of a user.
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: AzureASOManagedControlPlane
+metadata:
+  name: shop
+spec:
+  version: v1.34.3
+  resources:
+  - apiVersion: containerservice.azure.com/v1api20250801
+    kind: ManagedCluster
+    metadata: {name: shop}
+    spec:
+      owner: {name: shop}
+      location: westeurope
+      dnsPrefix: shop
+      identity: {type: SystemAssigned}
+      aadProfile: {managed: true}
+      disableLocalAccounts: true

@@ -1,0 +1,10 @@
+# The clientID is the identity's name.
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: AzureClusterIdentity
+metadata:
+  name: azure
+spec:
+  type: WorkloadIdentity
+  allowedNamespaces: {}
+  tenantID: 66666666-7777-4888-9999-aaaaaaaaaaaa
+  clientID: capz-manager

@@ -1,0 +1,12 @@
+# CAPZ's default caching, ReadWrite, is not for a disk of this size.
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: AzureMachineTemplate
+metadata:
+  name: shop-workers
+spec:
+  template:
+    spec:
+      vmSize: Standard_D4s_v5
+      osDisk: {osType: Linux, diskSizeGB: 128}
+      dataDisks:
+      - {nameSuffix: data, diskSizeGB: 8192, lun: 0}

@@ -1,0 +1,13 @@
+# Secure boot is on, with trusted launch.
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: AzureMachineTemplate
+metadata:
+  name: shop-workers
+spec:
+  template:
+    spec:
+      vmSize: Standard_D4s_v5
+      osDisk: {osType: Linux, diskSizeGB: 128}
+      securityProfile:
+        securityType: TrustedLaunch
+        uefiSettings: {secureBootEnabled: true}
