@@ -3,8 +3,10 @@ package policies_test
 import (
 	"io/fs"
 	"path"
+	"slices"
 	"testing"
 
+	"github.com/capz-guard/capz-guard/internal/catalogue"
 	"github.com/capz-guard/capz-guard/internal/policytest"
 	"github.com/capz-guard/capz-guard/policies"
 	"github.com/capz-guard/capz-guard/test/examples"
@@ -55,6 +57,21 @@ func TestEveryFolderIsADescribedRule(t *testing.T) {
 	for _, file := range files {
 		if !folders[path.Dir(file)] {
 			t.Errorf("%s is in a folder that is not <category>/<id> of a rule", file)
+		}
+	}
+}
+
+func TestEverySymptomFindsItsRule(t *testing.T) {
+	set, err := examples.Builtin()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, rule := range set.Rules {
+		for _, symptom := range rule.Symptoms {
+			matches := catalogue.Search(set.Rules, `E0102 15:04:05 "Reconciler error" err="`+symptom+`: shop"`)
+			if !slices.ContainsFunc(matches, func(m catalogue.Match) bool { return m.Rule == rule }) {
+				t.Errorf("%q does not lead to %s", symptom, rule.ID)
+			}
 		}
 	}
 }

@@ -71,14 +71,15 @@ func Outside(text string) (string, error) {
 		return "", err
 	}
 	var failures []struct {
-		Symptoms       []string
-		Text, Evidence string
+		Symptoms              []string
+		Needs, Text, Evidence string
 	}
 	if err := yaml.Unmarshal(data, &failures); err != nil {
 		return "", fmt.Errorf("reading facts/outside.yaml: %w", err)
 	}
 	for _, failure := range failures {
-		if slices.ContainsFunc(failure.Symptoms, func(symptom string) bool { return overlap(words(text), words(symptom)) > len(symptom)/2 }) {
+		shows := func(symptom string) bool { return overlap(words(text), words(symptom)) > len(symptom)/2 }
+		if strings.Contains(text, failure.Needs) && slices.ContainsFunc(failure.Symptoms, shows) {
 			return failure.Text + "\n" + failure.Evidence, nil
 		}
 	}

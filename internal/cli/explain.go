@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -71,11 +72,20 @@ func listRules(out io.Writer, rules []*policy.Rule) error {
 	return table.Flush()
 }
 
+// houseDenial finds the rule in an answer of the webhook, or in a line of check.
+var houseDenial = regexp.MustCompile(`(?:capz-guard\.dev\W+ denied the request: |Warning: |\s(?:deny|warn)\s+\S+\s+)\[([a-z][a-z0-9-]*)\]`)
+
 func explain(cmd *cobra.Command, rules []*policy.Rule, text string) error {
 	ids := ruleIDs(rules)
 	// A pasted denial names its rule in brackets.
 	if i := slices.IndexFunc(ids, func(id string) bool { return text == id || strings.Contains(text, "["+id+"]") }); i >= 0 {
 		_, err := io.WriteString(cmd.OutOrStdout(), catalogue.Page(rules[i]))
+		return err
+	}
+	if denial := houseDenial.FindStringSubmatch(text); denial != nil {
+		_, err := fmt.Fprintln(cmd.OutOrStdout(), catalogue.Wrap(denial[1]+" is no built-in rule, so it is one of your cluster's own, and its "+
+			"message says what it wants. To see it, give its folder with --policy, or look in the ConfigMaps that "+
+			"`kubectl -n capz-guard-system get configmaps -l capz-guard.dev/policy=true` lists. Its administrator can make an exception.", ""))
 		return err
 	}
 	outside, err := catalogue.Outside(text)

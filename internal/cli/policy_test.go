@@ -96,6 +96,13 @@ func TestExplain(t *testing.T) {
 		"kubelet[812]: NetworkReady=false: CNI plugin\n not initialized": {"cni-missing:", "cni-label-unmatched:"},
 		"denied the request: [ccm-missing] the kubelets wait":            {"# ccm-missing"},
 		"dial tcp: lookup login.microsoftonline.com: no such host":       {"No rule prevents this", "issues/4570"},
+
+		`admission webhook "validate.capz-guard.dev" denied the request: [cost-tag] no tag`:          {"cost-tag is no built-in rule"},
+		`admission webhook "validate.capz-guard.dev" denied the request: capz-guard is busy`:         {"apply again"},
+		`failed calling webhook "validate.capz-guard.dev": context deadline exceeded`:                {"could not reach capz-guard"},
+		`failed calling webhook "default.azurecluster.infrastructure.cluster.x-k8s.io": EOF`:         {"a provider's"},
+		"VMs and VM Scale Set Instances using an ephemeral OS disk support only Readonly caching":    {"os-disk:"},
+		`invalid argument "KMSv2=true" for "--feature-gates" flag: unrecognized feature gate: KMSv2`: {"feature-gate-invalid:"},
 	} {
 		runLine(t, 0, []string{"explain", text}, want...)
 	}
