@@ -10,7 +10,7 @@ replicas: 2
 settings:
   mode: enforce
 
-# Custom rules: the text of each Rego file, by name. `--set-file policies.NAME=rule.rego` adds one.
+# Custom rules: the text of each Rego file, and of data.yaml, by name. `--set-file policies.NAME=rule.rego` adds one.
 policies: {}
 # A label selector for the namespaces whose requests are judged. Empty means all.
 namespaceSelector: {}

@@ -29,6 +29,7 @@ func Page(rule *policy.Rule) string {
 	item("Basis", fmt.Sprintf("%s (%s)", rule.Basis, verdicts(rule)))
 	item("Requests", strings.ReplaceAll(strings.Trim(fmt.Sprint(rule.Operations), "[]"), " ", ", "))
 	item("Fix", rule.Fix)
+	item("Link", rule.Link)
 	item("Patch", patch(rule))
 	item("Needs", map[string]string{
 		"azure": "Azure facts (`--azure` or `--facts`)", "params": "its params to be set",
@@ -38,7 +39,11 @@ func Page(rule *policy.Rule) string {
 		item("Strict", "the markers of a move or a restore do not turn it into a warning, and it denies when it fails")
 	}
 	for _, name := range slices.Sorted(maps.Keys(rule.Params)) {
-		item("Param `"+name+"`", fmt.Sprintf("%s (%s)", rule.Params[name].Description, strings.Join(rule.Params[name].Type, " or ")))
+		form := strings.Join(rule.Params[name].Type, " or ")
+		if slices.Contains(rule.Required, name) {
+			form += ", required"
+		}
+		item("Param `"+name+"`", fmt.Sprintf("%s (%s)", rule.Params[name].Description, form))
 	}
 	list := func(heading, format string, items []string) {
 		if len(items) > 0 {

@@ -57,8 +57,7 @@ func (f *ruleFlags) register(cmd *cobra.Command) {
 }
 
 func (f *ruleFlags) registerPolicies(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&f.policies, "policy", nil, "`folder` of custom Rego rules (repeatable)")
-	_ = cmd.MarkFlagDirname("policy")
+	cmd.Flags().StringArrayVar(&f.policies, "policy", nil, "`folder` or bundle of custom Rego rules (repeatable)")
 }
 
 // sets compiles the built-in rules, then each --policy folder.
@@ -82,21 +81,34 @@ func (f *ruleFlags) sets() ([]*policy.Set, error) {
 	return sets, nil
 }
 
-// readPolicies reads a folder of Rego files, or one file.
+// readPolicies reads a folder of Rego files, a bundle, or one Rego file.
 func readPolicies(path string) (policy.Sources, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, fmt.Errorf("reading the policies: %w", err)
 	}
-	if !info.IsDir() {
-		text, err := os.ReadFile(path)
-		return policy.Sources{path: text}, err
+	var sources policy.Sources
+	if info.IsDir() {
+		sources, err = policy.ReadSources(os.DirFS(path), path)
+	} else {
+		sources, err = readPolicyFile(path)
 	}
-	sources, err := policy.ReadSources(os.DirFS(path), path)
-	if err == nil && len(sources) == 0 {
+	if err == nil && len(sources.Modules()) == 0 {
 		err = fmt.Errorf("%s holds no .rego file", path)
 	}
 	return sources, err
+}
+
+func readPolicyFile(path string) (policy.Sources, error) {
+	content, err := os.ReadFile(path)
+	if err != nil || !policy.IsBundle(path, content) {
+		return policy.Sources{path: content}, err
+	}
+	files, err := policy.Unpack(path, content)
+	if err != nil {
+		return nil, err
+	}
+	return policy.Collect(path, files)
 }
 
 // engine makes the engine of a command that runs once, for which a setting that names no rule is an error.

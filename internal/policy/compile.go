@@ -14,6 +14,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
+	"github.com/open-policy-agent/opa/v1/topdown"
 	"sigs.k8s.io/yaml"
 
 	"github.com/capz-guard/capz-guard/policies"
@@ -28,6 +29,8 @@ type Set struct {
 	store    storage.Store
 	// reading is never closed, since nothing writes to the store.
 	reading storage.Transaction
+	// builtins is set for custom rules, whose use of memory is metered.
+	builtins map[string]*topdown.Builtin
 }
 
 // Builtin compiles the embedded rules. What CheckBuiltin proves of them is not proved again at each start.
@@ -88,7 +91,20 @@ func Compile(sources Sources) (*Set, error) {
 	if err := verify(rules, modules, false); err != nil {
 		return nil, err
 	}
-	return newSet(policies.FS(), rules, modules)
+	set, err := newSet(policies.FS(), rules, modules)
+	if err != nil {
+		return nil, err
+	}
+	data, err := Data(policies.FS(), sources)
+	if err != nil {
+		return nil, err
+	}
+	err = errors.Join(checkReferences(set.compiler, sources.WithoutTests().Modules(), data), checkOverlap(set.compiler, data), set.findFleetKeys())
+	if err != nil {
+		return nil, err
+	}
+	set.useMetered()
+	return set, set.useData(data)
 }
 
 // readRules finds the packages that define `findings`. Other packages are helpers.
@@ -130,12 +146,12 @@ func newSet(tree fs.FS, rules []*Rule, modules map[string]*ast.Module) (*Set, er
 	if compiler.Compile(modules); compiler.Failed() {
 		return nil, Explain(compiler.Errors)
 	}
-	store, err := Facts(tree)
+	data, err := Data(tree, nil)
 	if err != nil {
 		return nil, err
 	}
-	set := &Set{Rules: rules, compiler: compiler, store: store}
-	if set.reading, err = store.NewTransaction(context.Background()); err != nil {
+	set := &Set{Rules: rules, compiler: compiler}
+	if err := set.useData(data); err != nil {
 		return nil, err
 	}
 	analysis := analyser{compiler: compiler, known: map[*ast.Rule]Reads{}}
@@ -152,8 +168,23 @@ func newSet(tree fs.FS, rules []*Rule, modules map[string]*ast.Module) (*Set, er
 	return set, nil
 }
 
-// Facts returns a store that holds each facts/NAME.yaml of a tree as data.facts.NAME.
-func Facts(tree fs.FS) (storage.Store, error) {
+func (s *Set) useData(data map[string]any) (err error) {
+	s.store = NewStore(data)
+	s.reading, err = s.store.NewTransaction(context.Background())
+	return err
+}
+
+// NewStore returns a store that holds the data ready to use.
+func NewStore(data map[string]any) storage.Store {
+	return inmem.NewFromObjectWithOpts(data, inmem.OptReturnASTValuesOnRead(true))
+}
+
+// Data returns the data of some sources, with each facts/NAME.yaml of a tree as facts.NAME.
+func Data(tree fs.FS, sources Sources) (map[string]any, error) {
+	data, err := sources.Data()
+	if err != nil {
+		return nil, err
+	}
 	facts := map[string]any{}
 	for name, text := range Glob(tree, "facts/*.yaml") {
 		var table any
@@ -162,5 +193,6 @@ func Facts(tree fs.FS) (storage.Store, error) {
 		}
 		facts[strings.TrimSuffix(path.Base(name), ".yaml")] = table
 	}
-	return inmem.NewFromObjectWithOpts(map[string]any{"facts": facts}, inmem.OptReturnASTValuesOnRead(true)), nil
+	data["facts"] = facts
+	return data, nil
 }

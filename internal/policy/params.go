@@ -10,6 +10,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 	"k8s.io/kube-openapi/pkg/validation/validate"
 
+	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/suggest"
 )
 
@@ -31,6 +32,21 @@ func (r *Rule) CheckParam(name string, value any) error {
 		}
 	}
 	return fmt.Errorf("rule %s has no param %q%s", r.ID, name, suggest.HintOrList(name, known))
+}
+
+// takeRequired lists the params that have `required: true`, and takes that out: in a JSON schema the key is for a list of fields.
+func takeRequired(custom map[string]any) (names []string) {
+	params := fieldpath.Map(custom, "params")
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		required, isFlag := fieldpath.At(params, name, "required").(bool)
+		if isFlag {
+			delete(fieldpath.Map(params, name), "required")
+		}
+		if required {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // WithDefaults returns input.params: the settings, over the defaults of the rule's schemas.

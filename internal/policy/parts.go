@@ -24,11 +24,12 @@ const (
 	SchemaErrors
 	ResourceErrors
 	StrayAddons
+	Fleet
 )
 
 var inputFields = map[string]Field{
 	"groups": Groups, "addons": Addons, "azure": Azure, "nearMisses": NearMisses, "request": Request, "namespace": Namespace,
-	"upstream": Upstream, "schemaErrors": SchemaErrors, "resourceErrors": ResourceErrors, "strayAddons": StrayAddons,
+	"upstream": Upstream, "schemaErrors": SchemaErrors, "resourceErrors": ResourceErrors, "strayAddons": StrayAddons, "fleet": Fleet,
 }
 
 // AllParts returns the whole input.

@@ -3,6 +3,7 @@ package policy
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/metrics"
@@ -50,15 +51,21 @@ func queryFor(document ast.Ref) ast.Body {
 }
 
 func (s *Set) eval(ctx context.Context, body ast.Body, q Query) (value ast.Value, err error) {
+	if s.builtins != nil {
+		ctx = withBudget(ctx)
+	}
 	err = topdown.NewQuery(body).WithCompiler(s.compiler).WithStore(s.store).WithTransaction(s.reading).
 		WithInput(q.Input).WithVirtualCache(q.Cache).WithBaseCache(noCache{}).WithCancel(q.Cancel).WithMetrics(metrics.NoOp()).
-		WithStrictBuiltinErrors(!q.Unknowns).
+		WithStrictBuiltinErrors(!q.Unknowns).WithBuiltins(s.builtins).
 		Iter(ctx, func(result topdown.QueryResult) error {
 			value = result[resultVar].Value
 			return nil
 		})
 	if failure, ok := errors.AsType[*topdown.Error](err); ok && failure.Location != nil && !topdown.IsCancel(err) {
 		return nil, errorAt(failure.Location, "%s", failure.Message)
+	}
+	if err == nil && s.builtins != nil && value != nil && writtenSize(ast.NewTerm(value)) > memoryBudget {
+		return nil, fmt.Errorf("its answer is over %d MiB", memoryBudget>>20)
 	}
 	return value, err
 }

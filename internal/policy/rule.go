@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+	k8sschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
-	"github.com/capz-guard/capz-guard/internal/schema"
 	"github.com/capz-guard/capz-guard/internal/suggest"
 )
 
@@ -34,8 +34,14 @@ type Rule struct {
 	File   string
 	Custom bool
 	Metadata
+	// Embedded holds those of Kinds that lie inside a CAPZ object, and Required the params that the settings must give.
+	Embedded []k8sschema.GroupKind
+	Required []string
 	// Reads is what the code can look at.
 	Reads Reads
+
+	// fleetKeys is nil for a rule that defines none.
+	fleetKeys ast.Body
 
 	set   *Set
 	path  ast.Ref
@@ -53,6 +59,8 @@ type Metadata struct {
 	Symptoms   []string    `json:"symptoms"`
 	// Fix says in general how the mistake is mended. A finding without a fix of its own gets this one.
 	Fix string `json:"fix"`
+	// Link is the page of the rule's owners, which each finding names.
+	Link string `json:"link"`
 	// Strict is the default of the setting of that name. It is true for a custom rule that does not say.
 	Strict bool `json:"strict"`
 	// AsWritten rules judge the text of a manifest: a class's templates too, and nothing rendered.
@@ -64,7 +72,7 @@ type Metadata struct {
 }
 
 func metadataKeys() []string {
-	return []string{"kinds", "basis", "operations", "symptoms", "fix", "strict", "asWritten", "needs", "params"}
+	return []string{"kinds", "basis", "operations", "symptoms", "fix", "link", "strict", "asWritten", "needs", "params"}
 }
 
 // isRule reports whether a module lies under the package `rules`, and is no test.
@@ -115,6 +123,7 @@ func packageAnnotations(module *ast.Module) *ast.Annotations {
 
 // readMetadata calls fail for each fault, with a word that stands on its line.
 func (r *Rule) readMetadata(custom map[string]any, fail func(word, format string, args ...any)) {
+	r.Required = takeRequired(custom)
 	for _, key := range slices.Sorted(maps.Keys(custom)) {
 		if !slices.Contains(metadataKeys(), key) {
 			fail(key+":", "unknown setting %q under custom%s", key, suggest.HintOrList(key, metadataKeys()))
@@ -134,9 +143,12 @@ func (r *Rule) readMetadata(custom map[string]any, fail func(word, format string
 	if custom["kinds"] == nil || len(r.Kinds) == 0 {
 		fail("METADATA", "custom.kinds must list at least one kind")
 	}
-	for _, name := range r.Kinds {
-		if kind := schema.Named(name); name != "*" && (kind == nil || !kind.Judged()) {
-			fail(name, "unknown kind %q%s", name, suggest.Hint(name, kindNames(judgedKinds())))
+	for _, name := range r.readKinds() {
+		fail(name, "unknown kind %q%s", name, suggest.Hint(name, append(KindNames(), asoKinds()...)))
+	}
+	for _, name := range r.Required {
+		if r.Params[name].Default != nil {
+			fail("required:", "the param %s is required, and so cannot have a default", name)
 		}
 	}
 	if err := r.Basis.Check(); err != nil {
@@ -166,31 +178,12 @@ func locate(module *ast.Module, word string) *ast.Location {
 	return found
 }
 
-func judgedKinds() []*schema.Kind {
-	return slices.DeleteFunc(schema.Kinds(), func(k *schema.Kind) bool { return !k.Judged() })
-}
-
-func kindNames(kinds []*schema.Kind) []string {
-	names := make([]string, len(kinds))
-	for i, kind := range kinds {
-		names[i] = kind.ID
-	}
-	return names
-}
-
-// JudgedKinds returns the kinds that Kinds names.
-func (r *Rule) JudgedKinds() []*schema.Kind {
-	return slices.DeleteFunc(judgedKinds(), func(k *schema.Kind) bool {
-		return !slices.Contains(r.Kinds, k.ID) && !slices.Contains(r.Kinds, "*")
-	})
-}
-
 // RunsOn reports whether the rule judges requests of that operation.
 func (r *Rule) RunsOn(operation Operation) bool { return slices.Contains(r.Operations, operation) }
 
-// Patches reports whether the rule's findings may carry a fill, and whether a rewrite.
+// Patches reports whether the rule's findings may carry a fill or an append, and whether a rewrite.
 func (r *Rule) Patches() (fills, rewrites bool) {
-	return r.Reads.Literals["fill"], r.Reads.Literals["rewrite"]
+	return r.Reads.Literals["fill"] || r.Custom && r.Reads.Literals["append"], r.Reads.Literals["rewrite"]
 }
 
 func errorAt(where *ast.Location, format string, args ...any) error {

@@ -15,28 +15,28 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Sources holds the text of Rego modules, by file name.
+// Sources holds the text of Rego modules and of their data, by file name.
 type Sources map[string][]byte
 
-// ReadSources reads the Rego files under a folder, tests included, and names them with the prefix.
+// ReadSources reads the Rego and data files under a folder, tests included, and names them with the prefix.
 func ReadSources(files fs.FS, prefix string) (Sources, error) {
-	sources := Sources{}
+	found := map[string][]byte{}
 	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
 		case name != "." && entry.IsDir() && strings.HasPrefix(entry.Name(), "."): // a mounted ConfigMap holds each file twice
 			return fs.SkipDir
-		case entry.IsDir() || path.Ext(name) != ".rego":
+		case entry.IsDir() || path.Ext(name) != ".rego" && !isData(name):
 			return nil
 		}
-		sources[path.Join(prefix, name)], err = fs.ReadFile(files, name)
+		found[name], err = fs.ReadFile(files, name)
 		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("reading the policies in %s: %w", prefix, err)
 	}
-	return sources, nil
+	return Collect(prefix, found)
 }
 
 // Glob reads the files whose names match one of the patterns.
@@ -58,9 +58,12 @@ func (s Sources) WithoutTests() Sources {
 	return kept
 }
 
+// Modules returns the names of the Rego files, in order.
+func (s Sources) Modules() []string { return slices.DeleteFunc(slices.Sorted(maps.Keys(s)), isData) }
+
 // Parse parses every module, on all cores.
 func (s Sources) Parse() (map[string]*ast.Module, error) {
-	names := slices.Sorted(maps.Keys(s))
+	names := s.Modules()
 	parsed, errs := make([]*ast.Module, len(names)), make([]error, len(names))
 	options := ast.ParserOptions{ProcessAnnotation: true, Capabilities: Sandbox()}
 	var group errgroup.Group

@@ -20,6 +20,9 @@ func verify(rules []*Rule, modules map[string]*ast.Module, strict bool) error {
 	var errs []error
 	for _, r := range rules {
 		input := inputSchema(r, modules)
+		if len(r.Embedded) == 0 {
+			delete(fieldpath.Map(input, "properties"), "holder")
+		}
 		var definition any = input
 		block := packageAnnotations(modules[r.File])
 		block.Schemas = append(block.Schemas, &ast.SchemaAnnotation{Path: ast.InputRootRef, Definition: &definition})
@@ -105,6 +108,9 @@ func inputSchema(r *Rule, modules map[string]*ast.Module) map[string]any {
 	}
 	cluster := map[string]any{}
 	for _, kind := range schema.Kinds() {
+		if kind.Apart() { // a rule that looked for one there would never find it
+			continue
+		}
 		cluster[kind.ID] = open
 		if mentioned[kind.ID] {
 			cluster[kind.ID] = map[string]any{"type": "array", "items": schema.JSONSchema(kind)}
@@ -119,7 +125,11 @@ func inputSchema(r *Rule, modules map[string]*ast.Module) map[string]any {
 		params = closed(declared)
 	}
 	object := schema.JSONSchema(r.JudgedKinds()...)
+	if len(r.Embedded) > 0 { // ASO's schemas are not built in
+		object = open
+	}
 	return closed(map[string]any{
+		"holder": open, "fleet": open,
 		"object": object, "cluster": closed(cluster), "params": params,
 		"request":   closed(map[string]any{"operation": open, "user": open, "groups": open, "neighbour": open, "oldObject": object}),
 		"namespace": closed(map[string]any{"name": open, "labels": open, "terminating": open}),

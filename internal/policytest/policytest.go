@@ -94,7 +94,7 @@ func (r *Report) runRego(ctx context.Context, tree fs.FS, sources, measured poli
 	if err != nil {
 		return err
 	}
-	store, err := policy.Facts(tree)
+	data, err := policy.Data(tree, sources)
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (r *Report) runRego(ctx context.Context, tree fs.FS, sources, measured poli
 	coverage := cover.New()
 	results, err := tester.NewRunner().
 		SetCompiler(ast.NewCompiler().WithCapabilities(&capabilities).WithEnablePrintStatements(true)).
-		SetModules(modules).SetStore(store).AddCustomBuiltins(builtins).SetTimeout(30*time.Second).
+		SetModules(modules).SetStore(policy.NewStore(data)).AddCustomBuiltins(builtins).SetTimeout(30*time.Second).
 		CapturePrintOutput(true).SetCoverageQueryTracer(coverage).RunTests(ctx, nil)
 	if err != nil {
 		return policy.Explain(err)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -152,17 +151,29 @@ func readSettings(configMap *corev1.ConfigMap) (*settings.Settings, error) {
 	return parseSettings(configMap.Name+"/"+settingsKey, data)
 }
 
+// readConfigMap takes each key for a file at the top of a folder, and unpacks bundles into that folder.
 func readConfigMap(configMap *corev1.ConfigMap) (policy.Sources, error) {
-	sources := policy.Sources{}
-	for key, text := range filesOf(configMap) {
-		if path.Ext(key) == ".rego" {
-			sources[configMap.Name+"/"+key] = text
+	files := filesOf(configMap)
+	for _, key := range slices.Sorted(maps.Keys(files)) {
+		if !policy.IsBundle(key, files[key]) {
+			continue
+		}
+		unpacked, err := policy.Unpack(configMap.Name+"/"+key, files[key])
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range slices.Sorted(maps.Keys(unpacked)) {
+			if _, taken := files[name]; taken {
+				return nil, fmt.Errorf("%s/%s holds %s, and so does another key: give the bundle a ConfigMap of its own", configMap.Name, key, name)
+			}
+			files[name] = unpacked[name]
 		}
 	}
-	if len(sources) == 0 {
-		return nil, fmt.Errorf("ConfigMap/%s has no key that ends in .rego", configMap.Name)
+	sources, err := policy.Collect(configMap.Name, files)
+	if err == nil && len(sources.Modules()) == 0 {
+		return nil, fmt.Errorf("ConfigMap/%s has no key that ends in .rego, and no bundle with such a file", configMap.Name)
 	}
-	return sources, nil
+	return sources, err
 }
 
 func filesOf(configMap *corev1.ConfigMap) map[string][]byte {

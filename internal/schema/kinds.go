@@ -173,3 +173,9 @@ func (k *Kind) Namespaced() bool { return k != Namespace && k != SveltosClusterP
 
 // ControlPlane reports whether the kind is that of a control plane provider, and so carries its own bootstrap.
 func (k *Kind) ControlPlane() bool { return k.Group == controlPlane && !k.Template() }
+
+// EmbedsASO reports whether objects of the kind hold resources of Azure Service Operator in spec.resources.
+func (k *Kind) EmbedsASO() bool { return strings.HasPrefix(k.Name, "AzureASOManaged") && !k.Template() }
+
+// Apart reports whether the kind is never among the objects of a cluster: a Namespace, or an add-on that nothing names.
+func (k *Kind) Apart() bool { return k == HelmChartProxy || k.Use == Context && !k.Template() }

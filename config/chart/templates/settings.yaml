@@ -5,7 +5,7 @@ metadata:
   {{- include "capz-guard.metadata" (list $ "capz-guard-policies" (dict "capz-guard.dev/policy" "true")) | nindent 2 }}
 data:
   {{- range $name, $text := . }}
-  {{ trimSuffix ".rego" $name | printf "%s.rego" | quote }}: {{ toJson $text }}
+  {{ regexMatch `^data\.(json|ya?ml)$` $name | ternary $name (trimSuffix ".rego" $name | printf "%s.rego") | quote }}: {{ toJson $text }}
   {{- end }}
 ---
 {{- end }}
