@@ -45,7 +45,7 @@ func inMemory(t *testing.T, rule *examples.Rule) (examples.Server, string) {
 	return func(old, object *cluster.Object) (answer examples.Answer) {
 		var handlers []http.Handler
 		switch kind := examples.KindOf(cmp.Or(object, old)); {
-		case kind == nil || kind.Use == schema.Checked:
+		case kind == nil:
 			return answer
 		case object == nil:
 			handlers = []http.Handler{validate}

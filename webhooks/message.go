@@ -108,6 +108,12 @@ func (j *judgement) findingNote(f engine.Finding) note {
 		n.text = strings.TrimRight(n.text, ". \n") + ". An add-on or other object that comes later in the same apply is not seen yet, " +
 			"and a dry run stores none: put it first, or apply a second time"
 	}
+	if f.Help != "" {
+		n.text = strings.TrimRight(n.text, ". \n") + ". " + clip(f.Help, partRunes)
+	}
+	if f.Link != "" { // last, so that no full stop is taken for a part of it
+		n.text = strings.TrimRight(n.text, " \n") + " See " + clip(f.Link, partRunes)
+	}
 	return n
 }
 
@@ -123,6 +129,9 @@ func fillNote(f engine.Fill) note {
 	value, _ := json.Marshal(redact.Document(f.Value)) // it was decoded from JSON
 	if redact.Hidden(nil, f.Path) {
 		value = []byte(redact.Mark)
+	}
+	if f.Append {
+		return note{rankCertain, f.Rule, fmt.Sprintf("%s has been given the item %s. Copy that to your manifest", f.Path, clip(string(value), partRunes/4))}
 	}
 	return note{rankCertain, f.Rule, fmt.Sprintf("%s was empty, and has been filled in with %s. Copy that to your manifest",
 		f.Path, clip(string(value), partRunes/4))}

@@ -72,7 +72,7 @@ func (j *judgement) fill(fills []engine.Fill, failures []engine.RuleError) (answ
 	patch := &filled.Patch{Object: content(j.review.object)} // as it was sent, without the CRD's defaults
 	var made, failed notes
 	for _, f := range fills {
-		if patch.Fill(f.Path, f.Value) {
+		if f.Append && patch.Append(f.Path, f.Value) || !f.Append && patch.Fill(f.Path, f.Value) {
 			j.metrics.findings.WithLabelValues(f.Rule, j.subject.Kind.Name, "fill").Inc()
 			made = append(made, fillNote(f))
 		}

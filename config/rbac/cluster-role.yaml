@@ -40,6 +40,7 @@ rules:
   - clusterclasses
   - clusters
   - machinedeployments
+  - machinehealthchecks
   - machinepools
   - machines
   - machinesets

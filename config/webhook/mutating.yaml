@@ -21,9 +21,11 @@ webhooks:
         'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
         'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
         'system:serviceaccount:capz-system:capz-manager',
+        'system:serviceaccount:caaph-system:caaph-controller-manager',
         'system:serviceaccount:kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
         'system:serviceaccount:kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
         'system:serviceaccount:azure-infrastructure-system:capz-manager',
+        'system:serviceaccount:helm-addon-system:caaph-controller-manager',
         'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
         'system:serviceaccount:cattle-capi-system:capi-manager',
         'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
@@ -36,6 +38,16 @@ webhooks:
   matchPolicy: Exact
   name: fill.capz-guard.dev
   rules:
+  - apiGroups:
+    - addons.cluster.x-k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    resources:
+    - clusterresourcesets
+    - helmchartproxies
+    scope: Namespaced
   - apiGroups:
     - bootstrap.cluster.x-k8s.io
     apiVersions:
@@ -56,6 +68,7 @@ webhooks:
     - clusterclasses
     - clusters
     - machinedeployments
+    - machinehealthchecks
     - machinepools
     - machines
     - machinesets
@@ -67,8 +80,10 @@ webhooks:
     operations:
     - CREATE
     resources:
+    - kthreescontrolplanes
     - kubeadmcontrolplanes
     - kubeadmcontrolplanetemplates
+    - rke2controlplanes
     scope: Namespaced
   - apiGroups:
     - infrastructure.cluster.x-k8s.io
@@ -113,9 +128,11 @@ webhooks:
         'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
         'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
         'system:serviceaccount:capz-system:capz-manager',
+        'system:serviceaccount:caaph-system:caaph-controller-manager',
         'system:serviceaccount:kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
         'system:serviceaccount:kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
         'system:serviceaccount:azure-infrastructure-system:capz-manager',
+        'system:serviceaccount:helm-addon-system:caaph-controller-manager',
         'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
         'system:serviceaccount:cattle-capi-system:capi-manager',
         'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
@@ -133,6 +150,16 @@ webhooks:
   matchPolicy: Exact
   name: restore.capz-guard.dev
   rules:
+  - apiGroups:
+    - addons.cluster.x-k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - UPDATE
+    resources:
+    - clusterresourcesets
+    - helmchartproxies
+    scope: Namespaced
   - apiGroups:
     - bootstrap.cluster.x-k8s.io
     apiVersions:
@@ -153,6 +180,7 @@ webhooks:
     - clusterclasses
     - clusters
     - machinedeployments
+    - machinehealthchecks
     - machinepools
     - machines
     - machinesets
@@ -164,8 +192,10 @@ webhooks:
     operations:
     - UPDATE
     resources:
+    - kthreescontrolplanes
     - kubeadmcontrolplanes
     - kubeadmcontrolplanetemplates
+    - rke2controlplanes
     scope: Namespaced
   - apiGroups:
     - infrastructure.cluster.x-k8s.io
@@ -210,9 +240,11 @@ webhooks:
         'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
         'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
         'system:serviceaccount:capz-system:capz-manager',
+        'system:serviceaccount:caaph-system:caaph-controller-manager',
         'system:serviceaccount:kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
         'system:serviceaccount:kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
         'system:serviceaccount:azure-infrastructure-system:capz-manager',
+        'system:serviceaccount:helm-addon-system:caaph-controller-manager',
         'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
         'system:serviceaccount:cattle-capi-system:capi-manager',
         'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
@@ -228,6 +260,16 @@ webhooks:
   matchPolicy: Exact
   name: terminating.capz-guard.dev
   rules:
+  - apiGroups:
+    - addons.cluster.x-k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - UPDATE
+    resources:
+    - clusterresourcesets
+    - helmchartproxies
+    scope: Namespaced
   - apiGroups:
     - bootstrap.cluster.x-k8s.io
     apiVersions:
@@ -248,6 +290,7 @@ webhooks:
     - clusterclasses
     - clusters
     - machinedeployments
+    - machinehealthchecks
     - machinepools
     - machines
     - machinesets
@@ -259,8 +302,10 @@ webhooks:
     operations:
     - UPDATE
     resources:
+    - kthreescontrolplanes
     - kubeadmcontrolplanes
     - kubeadmcontrolplanetemplates
+    - rke2controlplanes
     scope: Namespaced
   - apiGroups:
     - infrastructure.cluster.x-k8s.io

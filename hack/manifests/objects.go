@@ -51,7 +51,6 @@ func validating() *admissionv1.ValidatingWebhookConfiguration {
 			TimeoutSeconds:          timeout(policy),
 		}
 	}
-	shared := []*schema.Kind{schema.AzureClusterIdentity, schema.Named("AzureMachineTemplate"), schema.Named("KubeadmConfigTemplate")}
 	// A failed call is ignored, so that what keeps every replica from being ready can be mended.
 	own := hook("configmaps.capz-guard.dev", admissionv1.Ignore, match([]*schema.Kind{schema.ConfigMap}, admissionv1.Create, admissionv1.Update))
 	own.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}}
@@ -64,7 +63,7 @@ func validating() *admissionv1.ValidatingWebhookConfiguration {
 		Webhooks: []admissionv1.ValidatingWebhook{
 			hook("validate.capz-guard.dev", admissionv1.Fail, match(admitted(), admissionv1.Create, admissionv1.Update)),
 			// A DELETE is only ever warned about, so it must not depend on capz-guard being up.
-			hook("delete.capz-guard.dev", admissionv1.Ignore, match(shared, admissionv1.Delete)),
+			hook("delete.capz-guard.dev", admissionv1.Ignore, match(admitted(), admissionv1.Delete)),
 			own,
 		},
 	}
@@ -137,7 +136,7 @@ func clusterRole() *rbacv1.ClusterRole {
 	allow := func(group string, resources []string, verbs ...string) {
 		role.Rules = append(role.Rules, rbacv1.PolicyRule{APIGroups: []string{group}, Resources: resources, Verbs: verbs})
 	}
-	watched := slices.DeleteFunc(schema.Kinds(), func(k *schema.Kind) bool { return k.Use == schema.Checked || k == schema.Secret })
+	watched := slices.DeleteFunc(schema.Kinds(), func(k *schema.Kind) bool { return k == schema.Secret })
 	for _, g := range byGroup(watched) {
 		allow(g.name, g.resources, "get", "list", "watch")
 	}

@@ -160,7 +160,7 @@ func (a *Auditor) pass(ctx context.Context, now time.Time) error {
 	if full {
 		a.engine, a.nextFull = e, now.Add(resync)
 	}
-	for _, key := range a.pending(full, now) {
+	for _, key := range a.pending(ctx, full, now) {
 		if ctx.Err() != nil {
 			break
 		}
@@ -170,11 +170,14 @@ func (a *Auditor) pass(ctx context.Context, now time.Time) error {
 }
 
 // pending returns the keys of the objects to judge.
-func (a *Auditor) pending(full bool, now time.Time) []graph.Key {
+func (a *Auditor) pending(ctx context.Context, full bool, now time.Time) []graph.Key {
 	g, keys, namespaces := a.options.Graph, map[graph.Key]bool{}, map[string]bool{}
 	for o := range a.takeChanged() {
 		if o.Kind != schema.Namespace {
 			affected(g, o, keys)
+			for _, peer := range a.engine.FleetPeers(ctx, g, o) {
+				keys[peer.Key] = true
+			}
 		} else if current := g.Get(o.Key); current != nil && current != o {
 			namespaces[o.Name] = true // its labels choose the settings of all that it holds
 		}

@@ -57,6 +57,6 @@ func providerBindings(ctx context.Context, config *rest.Config) ([]rbacv1.Cluste
 
 // writesOurKinds holds for any control plane, since each makes Machines. ASO comes with CAPZ, and writes only its own kinds.
 func writesOurKinds(provider string, subject rbacv1.Subject) bool {
-	ours := slices.Contains([]string{"cluster-api", "bootstrap-kubeadm", "infrastructure-azure"}, provider) || strings.HasPrefix(provider, "control-plane-")
+	ours := slices.Contains([]string{"cluster-api", "bootstrap-kubeadm", "infrastructure-azure", "addon-helm"}, provider) || strings.HasPrefix(provider, "control-plane-")
 	return ours && subject.Kind == rbacv1.ServiceAccountKind && !strings.HasPrefix(subject.Name, "azureserviceoperator")
 }

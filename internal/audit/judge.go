@@ -25,12 +25,10 @@ func Once(ctx context.Context, e *engine.Engine, g *graph.Graph, namespace strin
 		r.Judged = append(r.Judged, report.Judged{Object: object})
 		result := e.Judge(ctx, g, o, engine.Complete)
 		for _, f := range result.Findings {
-			r.Findings = append(r.Findings, report.Finding{
-				Rule: f.Rule, Action: string(f.Action), Basis: string(f.Basis), Object: object,
-				Path: f.Path.String(), PathSegments: f.Path, Message: message(f), Fix: f.Fix,
-			})
+			r.Findings = append(r.Findings, reported(f, object))
 		}
 		for _, f := range result.Excepted {
+			r.Suppress(reported(f, object), f.Exceptions)
 			r.Notes = append(r.Notes, report.Message{Message: fmt.Sprintf("%s/%s: %s", o.Namespace, o.Key, describe(f))})
 		}
 		for _, failure := range result.Errors {
@@ -38,6 +36,13 @@ func Once(ctx context.Context, e *engine.Engine, g *graph.Graph, namespace strin
 		}
 	}
 	return r
+}
+
+func reported(f engine.Finding, object report.Object) report.Finding {
+	return report.Finding{
+		Rule: f.Rule, Action: string(f.Action), Basis: string(f.Basis), Object: object,
+		Path: f.Path.String(), PathSegments: f.Path, Message: message(f), Fix: f.Fix, Link: f.Link, Help: f.Help,
+	}
 }
 
 // audited leaves out what is being deleted: a cluster that is taken apart lacks things on purpose.
@@ -76,11 +81,13 @@ func message(f engine.Finding) string {
 
 func describe(f engine.Finding) string {
 	text := "[" + f.Rule + "] " + message(f)
-	switch {
-	case f.Exception != "":
+	if f.Exception != "" {
 		return text + " (exception: " + f.Exception + ")"
-	case f.Fix != "":
-		return text + " (fix: " + f.Fix + ")"
+	}
+	for _, more := range [][2]string{{"fix", f.Fix}, {"see", f.Link}, {"help", f.Help}} {
+		if more[1] != "" {
+			text += " (" + more[0] + ": " + more[1] + ")"
+		}
 	}
 	return text
 }

@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"github.com/capz-guard/capz-guard/internal/engine"
@@ -44,6 +45,8 @@ type Result struct {
 	Set *Set
 	// Findings are in the order of the entries.
 	Findings []Finding
+	// Excepted are those that an exception lets pass.
+	Excepted []Finding
 	// Errors are the rules that gave no answer, and the namespaces whose settings are not known.
 	Errors []report.Message
 }
@@ -70,7 +73,7 @@ func (s *Set) Judge(ctx context.Context, e *engine.Engine, o Options) (*Result, 
 	})
 	r.collect(results)
 	r.weighDoubts()
-	r.requireNamespaces(e.Settings())
+	r.requireNamespaces(e)
 	return r, ctx.Err()
 }
 
@@ -86,7 +89,7 @@ func (r *Result) collect(results []engine.Result) {
 		holders[entry.Object] = entry
 	}
 	for i, result := range results {
-		for _, f := range result.Findings {
+		for _, f := range slices.Concat(result.Findings, result.Excepted) {
 			id := identity{f.Object, f.Rule, f.Key, f.Path.String()}
 			if seen[id] {
 				continue
@@ -96,7 +99,11 @@ func (r *Result) collect(results []engine.Result) {
 			if entry == nil {
 				entry = r.Set.Entries[i]
 			}
-			r.Findings = append(r.Findings, Finding{f, entry})
+			if f.Exception != "" {
+				r.Excepted = append(r.Excepted, Finding{f, entry})
+			} else {
+				r.Findings = append(r.Findings, Finding{f, entry})
+			}
 		}
 		r.addErrors(r.Set.Entries[i], result.Errors)
 	}
@@ -134,7 +141,7 @@ func (s *Set) fill(ctx context.Context, e *engine.Engine, r *Result) {
 func withFills(o *graph.Object, fills []engine.Fill) *graph.Object {
 	content := o.Unmasked()
 	for _, fill := range fills {
-		fill.Path.Set(content, fill.Value)
+		fill.Apply(content)
 	}
 	return graph.NewObject(content, o.Options)
 }

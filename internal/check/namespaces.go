@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/schema"
@@ -20,11 +21,11 @@ func (e *Entry) SettingsUnknown(s *settings.Settings) bool {
 }
 
 // requireNamespaces makes an error of each such Namespace. One that only a template or a chart's defaults name cannot be added.
-func (r *Result) requireNamespaces(s *settings.Settings) {
+func (r *Result) requireNamespaces(rules *engine.Engine) {
 	reported := map[string]bool{}
 	for _, e := range r.Set.Entries {
 		namespace := e.Object.Namespace
-		if reported[namespace] || !e.Object.Kind.Judged() || !e.SettingsUnknown(s) ||
+		if reported[namespace] || !rules.Judges(e.Object.Kind) || !e.SettingsUnknown(rules.Settings()) ||
 			strings.Contains(namespace, "${") || e.Root.Unapplied && e.Root.Draft || e.foreign() {
 			continue
 		}

@@ -21,6 +21,9 @@ func (r *Result) Report() *report.Report {
 	findings := make([]report.Finding, len(r.Findings))
 	parallel(len(r.Findings), func(i int) { findings[i] = r.Findings[i].report() })
 	out.Findings = r.shownOnce(findings)
+	for _, f := range r.Excepted {
+		out.Suppress(f.report(), f.Exceptions)
+	}
 	for _, e := range r.Set.Entries {
 		if e.Object.Kind.Judged() {
 			out.Judged = append(out.Judged, report.Judged{File: e.Document.File, Object: reportObject(e.Object)})
@@ -101,6 +104,7 @@ func (f Finding) report() report.Finding {
 	out := report.Finding{
 		Rule: f.Rule, Action: string(f.Action), Basis: string(f.Basis), Object: reportObject(f.Object),
 		Path: f.Path.String(), PathSegments: f.Path, File: at.Source.Name, Line: at.Line, Column: at.Column, Message: f.Message, Fix: f.Fix,
+		Link: f.Link, Help: f.Help,
 	}
 	if root.Name != "" {
 		out.Roots = []string{root.Name}

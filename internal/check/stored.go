@@ -51,8 +51,7 @@ func LoadLive(ctx context.Context, in Input, config *rest.Config) (*Set, error) 
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(requests)
 	for _, e := range s.Entries {
-		// A snapshot holds no kind that is judged in files only.
-		if kind := e.Object.Kind; kind.Use == schema.Checked || kind.Judged() && stored.Get(e.Object.Key) != nil {
+		if e.Object.Kind.Judged() && stored.Get(e.Object.Key) != nil {
 			group.Go(func() error { return e.applyTo(ctx, client) })
 		}
 	}

@@ -89,6 +89,7 @@ func (c *auditCommand) run(cmd *cobra.Command, _ []string) error {
 
 	r := audit.Once(cmd.Context(), e, g, c.namespace)
 	r.Notes = append(r.Notes, c.rules.azure.notes()...)
+	noteIdleExceptions(r, e)
 	for _, idle := range e.IdleSettings() {
 		r.Notes = append(r.Notes, report.Message{Message: idle.Error()})
 	}
@@ -126,5 +127,5 @@ func (c *auditCommand) engine(cmd *cobra.Command, config *rest.Config) (*engine.
 	if err != nil {
 		return nil, err
 	}
-	return e, errors.Join(e.MisspeltRules...)
+	return e, errors.Join(slices.Concat(e.MisspeltRules, e.UnsetParams)...)
 }

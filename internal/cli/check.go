@@ -83,6 +83,7 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	r := result.Report()
 	r.Notes = append(r.Notes, c.rules.notes()...)
+	noteIdleExceptions(r, e)
 	bar.clear()
 	return c.finish(cmd.OutOrStdout(), r, e)
 }
@@ -95,7 +96,7 @@ func (c *checkCommand) finish(out io.Writer, r *report.Report, e *engine.Engine)
 	}
 	for _, rule := range e.Rules() {
 		described := report.Rule{Title: rule.Title, Description: rule.Description}
-		if len(rule.Evidence) > 0 {
+		if described.URL = rule.Link; rule.Link == "" && len(rule.Evidence) > 0 {
 			described.URL = rule.Evidence[0]
 		}
 		o.Rules[rule.ID] = described

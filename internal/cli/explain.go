@@ -26,7 +26,7 @@ Exit status: 0, or 1 when nothing fits.`,
 		Example: `  capz-guard explain cni-missing
   capz-guard explain "could not find a JWS signature in the cluster-info ConfigMap"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			e, err := flags.engine()
+			e, err := flags.catalogue()
 			if err != nil {
 				return err
 			}
@@ -45,7 +45,7 @@ Exit status: 0, or 1 when nothing fits.`,
 		},
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			var ids []string
-			if e, err := flags.engine(); err == nil {
+			if e, err := flags.catalogue(); err == nil {
 				ids = ruleIDs(e.Rules())
 			}
 			return ids, cobra.ShellCompDirectiveNoFileComp

@@ -63,8 +63,8 @@ func (f *inputFlags) inputFrom(tree *source.Tree, cmd *cobra.Command, paths []st
 		Files: tree.Read(paths, stdin), With: tree.Read(f.with, stdin), Values: tree.Read(f.values, stdin),
 		Namespace: f.namespace, Variables: variables,
 	}
-	if rules.settings != "" {
-		own := tree.Path(rules.settings)
+	for _, name := range rules.settings {
+		own := tree.Path(name)
 		in.Files = slices.DeleteFunc(in.Files, func(file source.File) bool { return file.Path == own && file.InFolder })
 	}
 	if len(f.crds) > 0 {

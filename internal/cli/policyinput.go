@@ -11,7 +11,6 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/check"
 	"github.com/capz-guard/capz-guard/internal/engine"
-	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/redact"
 	"github.com/capz-guard/capz-guard/internal/regovalue"
 )
@@ -45,17 +44,12 @@ func (c *policyInputCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	e, err := c.rules.engine()
+	e, err := c.rules.catalogue()
 	if err != nil {
 		return err
 	}
-	kinds := []string{"*"}
-	if c.rule != "" {
-		i := slices.IndexFunc(e.Rules(), func(r *policy.Rule) bool { return r.ID == c.rule })
-		if i < 0 {
-			return fmt.Errorf("there is no rule %q: a custom one needs --policy", c.rule)
-		}
-		kinds = e.Rules()[i].Kinds
+	if c.rule != "" && !slices.Contains(ruleIDs(e.Rules()), c.rule) {
+		return fmt.Errorf("there is no rule %q: a custom one needs --policy", c.rule)
 	}
 	set := check.Load(in)
 	if len(set.Errors) > 0 {
@@ -68,16 +62,14 @@ func (c *policyInputCommand) run(cmd *cobra.Command, paths []string) error {
 		}
 	}
 	if len(inputs) == 0 {
-		return errors.New("the files hold no Cluster API object")
+		return errors.New("the files hold no Cluster API object, or none that fits --rule")
 	}
 	var names []string
 	for _, input := range inputs {
 		names = append(names, input.Object.String())
 	}
 	chosen := slices.IndexFunc(inputs, func(input engine.Input) bool {
-		kind := input.Object.Kind.Name
-		return (slices.Contains(kinds, "*") || slices.Contains(kinds, kind)) &&
-			(c.object == "" || strings.EqualFold(c.object, kind) || strings.EqualFold(c.object, input.Object.String()))
+		return c.object == "" || strings.EqualFold(c.object, input.Object.Kind.Name) || strings.EqualFold(c.object, input.Object.String())
 	})
 	if chosen < 0 {
 		return fmt.Errorf("no object fits; the files hold %s", strings.Join(slices.Compact(names), ", "))

@@ -15,7 +15,7 @@ import (
 
 // ruleFlags are the flags of every command that runs rules.
 type ruleFlags struct {
-	settings string
+	settings []string
 	policies []string
 	azure    azureFlags
 
@@ -28,15 +28,15 @@ type ruleFlags struct {
 const defaultSettings = "capz-guard.yaml"
 
 func (f *ruleFlags) findSettings() {
-	if info, err := os.Stat(defaultSettings); f.settings == "" && err == nil && !info.IsDir() {
-		f.settings, f.found = defaultSettings, true
+	if info, err := os.Stat(defaultSettings); len(f.settings) == 0 && err == nil && !info.IsDir() {
+		f.settings, f.found = []string{defaultSettings}, true
 	}
 }
 
 // loadSettings reads the file once, since it may be a pipe.
 func (f *ruleFlags) loadSettings() (s *settings.Settings, err error) {
 	if f.loaded == nil {
-		f.loaded, err = settings.Load(f.settings)
+		f.loaded, err = settings.Load(f.settings...)
 	}
 	return f.loaded, err
 }
@@ -50,7 +50,7 @@ func (f *ruleFlags) notes() []report.Message {
 }
 
 func (f *ruleFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.settings, "settings", "", "settings `file`")
+	cmd.Flags().StringArrayVar(&f.settings, "settings", nil, "settings `file` (repeatable: they are merged)")
 	_ = cmd.MarkFlagFilename("settings", "yaml", "yml")
 	f.registerPolicies(cmd)
 	f.azure.register(cmd)
@@ -111,8 +111,17 @@ func readPolicyFile(path string) (policy.Sources, error) {
 	return policy.Collect(path, files)
 }
 
-// engine makes the engine of a command that runs once, for which a setting that names no rule is an error.
+// engine makes the engine of a command that judges once.
 func (f *ruleFlags) engine() (*engine.Engine, error) {
+	e, err := f.catalogue()
+	if err != nil {
+		return nil, err
+	}
+	return e, errors.Join(e.UnsetParams...)
+}
+
+// catalogue makes an engine that may lack required params. A setting that names no rule is an error.
+func (f *ruleFlags) catalogue() (*engine.Engine, error) {
 	s, err := f.loadSettings()
 	if err != nil {
 		return nil, err
@@ -130,4 +139,11 @@ func (f *ruleFlags) engine() (*engine.Engine, error) {
 		return nil, err
 	}
 	return e, errors.Join(e.UnknownRules...)
+}
+
+// noteIdleExceptions adds to the report of a run the exceptions that have had no effect on it.
+func noteIdleExceptions(r *report.Report, e *engine.Engine) {
+	for _, note := range e.IdleExceptions(r.Uses) {
+		r.Notes = append(r.Notes, report.Message(note))
+	}
 }

@@ -20,6 +20,8 @@ type Request struct {
 	Object, Old *graph.Object
 	// StrictRulesOnly marks an object that is copied rather than written: only strict rules deny it.
 	StrictRulesOnly bool
+	// CustomRulesOnly marks an add-on. It may be one of several that a cluster waits for, so no built-in rule stands in its way.
+	CustomRulesOnly bool
 	// StopsAtFirstError marks a sender that gives up on the other objects of its apply when one is refused.
 	StopsAtFirstError bool
 	// Stage picks the column of the verdict table. It is Admission in the webhook.
@@ -75,11 +77,10 @@ func (ev *evaluation) rulesReadingChangedFields() filter {
 
 // Fill returns the values that the rules set in a new object: none in warn mode.
 func (e *Engine) Fill(ctx context.Context, g *graph.Graph, q Request) ([]Fill, []RuleError) {
-	var choose filter = func(rule *policy.Rule) bool { return rule.Reads.Literals["fill"] && rule.RunsOn(policy.Create) }
-	if !slices.ContainsFunc(e.byKind[q.Object.Kind], choose) || e.Scope(g, q.Object.Namespace).Mode == settings.ModeWarn {
+	if !e.MayFill(q.Object.Kind) || e.Scope(g, q.Object.Namespace).Mode == settings.ModeWarn {
 		return nil, nil
 	}
 	ev := e.newEvaluation(ctx, Admission, &q)
 	g = g.Overlay(q.Object)
-	return ev.result(g, ev.findings(g, q.Object, choose)).Fills(q.Object)
+	return ev.result(g, ev.findings(g, q.Object, mayFill)).Fills(q.Object)
 }

@@ -96,7 +96,8 @@ func hasSchemaError(o *graph.Object, errorType string, path fieldpath.Path) bool
 // inFiles reports whether a finding can point into the class without a change of verdict. In a cluster it never does:
 // the request, the Events and the exceptions are all the Cluster's.
 func (a attribution) inFiles(rule string) bool {
-	return a.cluster.Options.FromFile && a.class.Namespace == a.cluster.Namespace && a.evaluation.verdict(a.graph, rule, a.cluster).exception == ""
+	excepted, _ := a.evaluation.exceptions(a.graph, Finding{Rule: rule, Object: a.cluster})
+	return a.cluster.Options.FromFile && a.class.Namespace == a.cluster.Namespace && len(excepted) == 0
 }
 
 func (a attribution) user(o renderedObject) string {

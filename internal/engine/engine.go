@@ -37,6 +37,8 @@ type Engine struct {
 	// UnknownRules has an error for each setting that names no rule. The caller decides how bad that is.
 	// MisspeltRules has those of them whose id is a slip of the hand away from a rule's.
 	UnknownRules, MisspeltRules []error
+	// UnsetParams has an error for each required param that a rule would run without. Such an engine must not judge.
+	UnsetParams []error
 
 	settings *settings.Settings
 	options  Options
@@ -69,7 +71,12 @@ func New(s *settings.Settings, options Options, sets ...*policy.Set) (*Engine, e
 		}
 	}
 	e.anyStrict = e.findStrictRules()
-	return e, e.checkSettings()
+	var errs []error
+	for _, file := range s.Files() {
+		errs = append(errs, e.checkSettings(file))
+	}
+	e.findUnsetParams()
+	return e, errors.Join(errs...)
 }
 
 // IdleSettings returns the UnknownRules that are not misspelt, such as those of a custom rule that has been removed.
@@ -85,6 +92,9 @@ func (e *Engine) Rules() []*policy.Rule {
 	return slices.SortedFunc(maps.Values(e.rules), func(a, b *policy.Rule) int { return strings.Compare(a.ID, b.ID) })
 }
 
+// Judges reports whether any rule runs on objects of the kind.
+func (e *Engine) Judges(kind *schema.Kind) bool { return len(e.byKind[kind]) > 0 }
+
 // Scope returns the settings of a namespace.
 func (e *Engine) Scope(g *graph.Graph, namespace string) settings.Scope {
 	var labels map[string]string
@@ -94,17 +104,17 @@ func (e *Engine) Scope(g *graph.Graph, namespace string) settings.Scope {
 	return e.settings.In(namespace, labels)
 }
 
-func (e *Engine) checkSettings() error {
+func (e *Engine) checkSettings(file *settings.Settings) error {
 	unknown := func(path fieldpath.Path, id string) {
 		hint := suggest.Hint(id, slices.Sorted(maps.Keys(e.rules)))
-		err := e.settings.Errorf(path, "there is no rule %q%s", id, hint)
+		err := file.Errorf(path, "there is no rule %q%s", id, hint)
 		e.UnknownRules = append(e.UnknownRules, err)
 		if hint != "" {
 			e.MisspeltRules = append(e.MisspeltRules, err)
 		}
 	}
 	var errs []error
-	e.settings.EachRule(func(path fieldpath.Path, id string, configured settings.Rule) {
+	file.EachRule(func(path fieldpath.Path, id string, configured settings.Rule) {
 		r := e.rules[id]
 		if r == nil {
 			unknown(path, id)
@@ -112,14 +122,30 @@ func (e *Engine) checkSettings() error {
 		}
 		for _, name := range slices.Sorted(maps.Keys(configured.Params)) {
 			if err := r.CheckParam(name, configured.Params[name]); err != nil {
-				errs = append(errs, e.settings.Errorf(path.Child("params", name), "%v", err))
+				errs = append(errs, file.Errorf(path.Child("params", name), "%v", err))
 			}
 		}
 	})
-	for i, exception := range e.settings.Exceptions {
+	for i, exception := range file.Exceptions {
 		if id := exception.Rule.String(); e.rules[id] == nil && !exception.Rule.Wild() {
 			unknown(fieldpath.Path{"exceptions", i, "rule"}, id)
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// findUnsetParams asks that the top of the settings be whole, and each entry of `namespaces` with it. Any mix of entries then is.
+func (e *Engine) findUnsetParams() {
+	for _, r := range e.Rules() {
+		top := e.settings.Rules[r.ID]
+		for _, name := range r.Required {
+			lacks := func(configured settings.Rule) bool {
+				return configured.Action != settings.Off && configured.Params[name] == nil
+			}
+			if lacks(top) || slices.ContainsFunc(e.settings.Namespaces, func(n settings.Namespace) bool { return lacks(top.Under(n.Rules[r.ID])) }) {
+				e.UnsetParams = append(e.UnsetParams, fmt.Errorf(
+					"%s: the param %s is required: set rules.%s.params.%[2]s in the settings, or turn the rule off where it is not set", r.File, name, r.ID))
+			}
+		}
+	}
 }

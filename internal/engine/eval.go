@@ -63,6 +63,8 @@ func (ev *evaluation) runs(rule *policy.Rule, t target) bool {
 	switch q := ev.request; {
 	case q == nil:
 		return rule.RunsOn(policy.Create) || rule.RunsOn(policy.Update)
+	case q.CustomRulesOnly && !rule.Custom:
+		return false
 	case t.fresh && rule.RunsOn(policy.Create):
 		return true
 	default:
@@ -105,9 +107,9 @@ func (ev *evaluation) evaluate(t target, choose filter) []Finding {
 			params = regovalue.ToTerm(values)
 			input, ruleCache = ev.input(t, rule.Reads.Parts.Without(policy.NearMisses), params), nil
 		}
-		found, err := ev.query(rule, t, input, ruleCache)
+		found, err := ev.ask(rule, t, input, ruleCache)
 		if len(found) > 0 && rule.Reads.Parts.Has(policy.NearMisses) { // only now are they worth looking for
-			found, err = ev.query(rule, t, ev.input(t, rule.Reads.Parts, params), nil)
+			found, err = ev.ask(rule, t, ev.input(t, rule.Reads.Parts, params), nil)
 		}
 		if err != nil {
 			ev.errors, cache = append(ev.errors, RuleError{Rule: rule.ID, Object: t.object, Err: err, Deny: ev.failuresDeny}), nil
@@ -142,6 +144,16 @@ func (ev *evaluation) timedOut(rule *policy.Rule) bool {
 }
 
 func (ev *evaluation) query(rule *policy.Rule, t target, input *ast.Term, cache topdown.VirtualCache) ([]Finding, error) {
+	value, err := ev.timed(rule.Findings, policy.Query{Input: input, Cache: cache, Unknowns: ev.lenient || predictsUpstream(rule) || t.context.Partial()})
+	var findings []Finding
+	if err == nil && value != nil {
+		findings, err = decodeFindings(rule, t.object, value)
+	}
+	return ev.redacted(rule, t, findings, err)
+}
+
+// timed runs a query of a rule until its deadline.
+func (ev *evaluation) timed(run func(context.Context, policy.Query) (ast.Value, error), q policy.Query) (ast.Value, error) {
 	timeout := ev.timeout
 	if deadline, ok := ev.ctx.Deadline(); ok {
 		timeout = max(0, min(timeout, time.Until(deadline)))
@@ -152,18 +164,13 @@ func (ev *evaluation) query(rule *policy.Rule, t target, input *ast.Term, cache 
 	} else {
 		ev.timer.Reset(timeout)
 	}
-	value, err := rule.Findings(ev.ctx, policy.Query{Input: input, Cache: cache, Cancel: ev.cancel, Unknowns: ev.lenient || predictsUpstream(rule) || t.context.Partial()})
+	q.Cancel = ev.cancel
+	value, err := run(ev.ctx, q)
 	if !ev.timer.Stop() { // it has fired, and its signal cannot be taken back
 		ev.timer = nil
 	}
-	switch {
-	case err == nil && value == nil:
-		return nil, nil
-	case err == nil:
-		findings, err := decodeFindings(rule, t.object, value)
-		return ev.redacted(rule, t, findings, err)
-	case topdown.IsCancel(err):
+	if topdown.IsCancel(err) {
 		return nil, fmt.Errorf("%w of %s", errDeadline, timeout.Round(time.Millisecond))
 	}
-	return ev.redacted(rule, t, nil, err)
+	return value, err
 }

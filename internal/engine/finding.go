@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -49,7 +48,7 @@ type Finding struct {
 	Message, Fix string
 	// Key tells the finding from the rule's others on the object, across versions of it.
 	Key string
-	// Fill sets fields that are empty, at admission and in files. Rewrite changes files only.
+	// Fill sets fields that are empty and adds to lists, at admission and in files. Rewrite changes files only.
 	Fill    []Fill
 	Rewrite []Edit
 	// Awaits marks a finding that an object later in the same apply could take away.
@@ -60,11 +59,16 @@ type Finding struct {
 	Strict bool
 	// CrossObject findings rest on other objects too, and so on how fresh the graph is.
 	CrossObject bool
-	// Exception is the reason for which the settings let the finding pass.
-	Exception string
+	// Exceptions are those that let the finding pass, and Exception is the reason of the first.
+	Exceptions []*settings.Exception
+	Exception  string
+	// Link is the page of the rule's owners. Help tells the reader of a denial about exceptions.
+	Link, Help string
 
 	// cluster tells apart the findings that an object gets from each of several clusters that share it.
 	cluster string
+	// embeddedKind and embeddedName are those of the ASO resource inside Object that it is about.
+	embeddedKind, embeddedName string
 	// neverOld marks a finding that says nothing of the state in which it was made.
 	neverOld bool
 	// cause is a field of another object, from which a finding follows.
@@ -74,13 +78,6 @@ type Finding struct {
 type cause struct {
 	Kind string         `json:"kind"`
 	Path fieldpath.Path `json:"path"`
-}
-
-// Fill is a value for a field that is absent, null or "".
-type Fill struct {
-	Rule  string         `json:"-"`
-	Path  fieldpath.Path `json:"path"`
-	Value any            `json:"value"`
 }
 
 // Edit is an RFC 6902 operation.
@@ -115,7 +112,7 @@ func (e RuleError) repeats(other RuleError) bool {
 type Result struct {
 	// Findings has denials first.
 	Findings []Finding
-	// Excepted holds the findings that an exception lets pass. Only the audit reports them.
+	// Excepted holds the findings that an exception lets pass.
 	Excepted []Finding
 	Errors   []RuleError
 	// AwaitsUse says that a template would have been judged further, had anything but a class used it.
@@ -126,36 +123,6 @@ type Result struct {
 func (r Result) Denied() bool {
 	return len(r.Findings) > 0 && r.Findings[0].Action == settings.Deny ||
 		slices.ContainsFunc(r.Errors, func(e RuleError) bool { return e.Deny })
-}
-
-// Fills returns the values that the findings would set in the object. Where two rules give one
-// field different values, neither is used, and the error names both.
-func (r Result) Fills(o *graph.Object) ([]Fill, []RuleError) {
-	var fills []Fill
-	for _, f := range r.Findings {
-		for _, fill := range f.Fill {
-			if value, _ := o.Get(fill.Path...); f.Object.Key == o.Key && (value == nil || value == "") && !o.Unknown(fill.Path) {
-				fills = append(fills, fill)
-			}
-		}
-	}
-	var agreed []Fill
-	var errs []RuleError
-	for i, fill := range fills {
-		same := func(other Fill) bool {
-			return slices.Equal(other.Path, fill.Path) && reflect.DeepEqual(other.Value, fill.Value)
-		}
-		rival := slices.IndexFunc(fills, func(other Fill) bool {
-			return (other.Path.HasPrefix(fill.Path) || fill.Path.HasPrefix(other.Path)) && !same(other)
-		})
-		if rival > i {
-			errs = append(errs, RuleError{Rule: fill.Rule, Object: o, Err: fmt.Errorf(
-				"rules %s and %s fill %s with different values", fill.Rule, fills[rival].Rule, fill.Path)})
-		} else if rival < 0 && !slices.ContainsFunc(agreed, same) {
-			agreed = append(agreed, fill)
-		}
-	}
-	return agreed, errs
 }
 
 // identity is what makes two findings the same.
@@ -197,9 +164,10 @@ func (f *Finding) decode(item any) error {
 		return errors.New(`a finding must be an object, such as {"message": "..."}`)
 	}
 	var key any
+	var appends []Fill
 	targets := map[string]any{
 		"message": &f.Message, "fix": &f.Fix, "basis": &f.Basis, "key": &key, "path": &f.Path, "fill": &f.Fill, "rewrite": &f.Rewrite,
-		"awaits": &f.Awaits, "cause": &f.cause,
+		"append": &appends, "awaits": &f.Awaits, "cause": &f.cause,
 	}
 	for name, value := range fields {
 		if targets[name] == nil {
@@ -210,13 +178,17 @@ func (f *Finding) decode(item any) error {
 			return fmt.Errorf("the %s of a finding has the wrong form: %s", name, data)
 		}
 	}
+	for _, item := range appends {
+		item.Append = true
+		f.Fill = append(f.Fill, item)
+	}
 	switch {
 	case f.Message == "":
 		return errors.New("a finding needs a message")
 	case f.Basis.Check() != nil:
 		return f.Basis.Check()
 	case len(f.Fill) > 0 && len(f.Rewrite) > 0:
-		return errors.New("a finding may carry a fill or a rewrite, not both")
+		return errors.New("a finding may carry a rewrite, or else a fill and an append")
 	}
 	if f.Key = f.Message; key != nil {
 		f.Key = fmt.Sprint(key)
@@ -225,7 +197,7 @@ func (f *Finding) decode(item any) error {
 	for i := range f.Fill {
 		f.Fill[i].Rule = f.Rule
 		if errs = append(errs, normalise(f.Fill[i].Path)); len(f.Fill[i].Path) == 0 || f.Fill[i].Value == nil {
-			return errors.New("a fill needs a path and a value")
+			return errors.New("a fill or an append needs a path and a value")
 		}
 	}
 	return errors.Join(errs...)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -90,24 +89,30 @@ func (ev *evaluation) result(g *graph.Graph, findings []Finding) Result {
 		if v.warnMode || v.neverDenies {
 			f.Action = settings.Warn
 		}
-		if f.Exception = v.exception; f.Exception != "" {
+		if ev.except(g, &f); f.Exception != "" {
 			result.Excepted = append(result.Excepted, f)
 		} else {
 			result.Findings = append(result.Findings, f)
 		}
 	}
 	result.Findings = ev.withoutRepeatsOfUpstream(result.Findings)
-	slices.SortStableFunc(result.Findings, compareFindings)
-	result.Findings = slices.CompactFunc(result.Findings, func(a, b Finding) bool { return compareFindings(a, b) == 0 })
+	result.Findings, result.Excepted = distinct(result.Findings), distinct(result.Excepted)
 	for _, failure := range ev.errors {
 		v := ev.verdict(g, failure.Rule, failure.Object)
 		failure.Deny = failure.Deny && v.strict && !v.warnMode && !v.neverDenies && v.action != settings.Warn
 		// One failure stands for a rule: the first, or the first that denies.
-		if v.exception == "" && !slices.ContainsFunc(result.Errors, func(e RuleError) bool { return e.Rule == failure.Rule && (e.Deny || !failure.Deny) }) {
+		excepted, _ := ev.exceptions(g, Finding{Rule: failure.Rule, Object: failure.Object})
+		if len(excepted) == 0 && !slices.ContainsFunc(result.Errors, func(e RuleError) bool { return e.Rule == failure.Rule && (e.Deny || !failure.Deny) }) {
 			result.Errors = append(result.Errors, failure)
 		}
 	}
 	return result
+}
+
+// distinct sorts findings, and drops repeats.
+func distinct(findings []Finding) []Finding {
+	slices.SortStableFunc(findings, compareFindings)
+	return slices.CompactFunc(findings, func(a, b Finding) bool { return compareFindings(a, b) == 0 })
 }
 
 // verdict is what the settings and the request say of one rule on one object.
@@ -116,7 +121,6 @@ type verdict struct {
 	strict, warnMode bool
 	// neverDenies is set for a deletion, a copy, and an object of another namespace than the request's.
 	neverDenies bool
-	exception   string
 }
 
 func (v verdict) actionFor(f Finding, stage Stage) settings.Action {
@@ -132,9 +136,6 @@ func (ev *evaluation) verdict(g *graph.Graph, id string, o *graph.Object) verdic
 		elsewhere := o.Namespace != q.subject().Namespace && (!o.Topology || !v.strict)
 		v.neverDenies = q.Operation == policy.Delete || q.StrictRulesOnly && !v.strict || elsewhere
 	}
-	if e := ev.settings.Exception(id, o.Kind.Name, o.Namespace, o.Name, time.Now()); e != nil {
-		v.exception = e.Reason
-	}
 	return v
 }
 
@@ -145,15 +146,26 @@ type Input struct {
 }
 
 // Inputs returns what rules get for an object of g in check: a document for each cluster that uses it,
-// and for each object that it renders. With a rule's id, they hold that rule's params.
+// and for each object that it renders. With a rule's id, they are those that the rule gets, with its params.
 func (e *Engine) Inputs(ctx context.Context, g *graph.Graph, o *graph.Object, id string) []Input {
 	params := ast.InternedEmptyObject
-	if rule := e.rules[id]; rule != nil {
+	rule := e.rules[id]
+	if rule != nil {
 		params = regovalue.ToTerm(rule.WithDefaults(e.Scope(g, o.Namespace).Rule(id).Params))
 	}
 	ev := e.newEvaluation(ctx, Check, nil)
 	var inputs []Input
-	ev.observe = func(t target) { inputs = append(inputs, Input{t.object.Key, ev.input(t, policy.AllParts(), params)}) }
+	ev.observe = func(t target) {
+		input := ev.input(t, policy.AllParts(), params)
+		if rule == nil {
+			inputs = append(inputs, Input{t.object.Key, input})
+			return
+		}
+		for _, s := range subjectsOf(rule, t.object) {
+			own, _ := ev.inputOf(rule, t, s, input) // check says why it has no input.fleet
+			inputs = append(inputs, Input{t.object.Key, own})
+		}
+	}
 	ev.findings(g, o, func(*policy.Rule) bool { return false })
 	return inputs
 }

@@ -9,7 +9,7 @@ import (
 
 // redacted takes out of a rule's answer the credentials that it has quoted. Every output gets its words from here.
 func (ev *evaluation) redacted(rule *policy.Rule, t target, findings []Finding, err error) ([]Finding, error) {
-	if len(findings) == 0 && err == nil {
+	if len(findings) == 0 && (err == nil || errors.Is(err, errDeadline)) {
 		return nil, err
 	}
 	seen := []any{t.object.Unmasked()}
@@ -17,6 +17,8 @@ func (ev *evaluation) redacted(rule *policy.Rule, t target, findings []Finding, 
 		if q := ev.request; q != nil && q.Old != nil {
 			seen = append(seen, q.Old.Unmasked())
 		}
+	}
+	if rule.Custom && rule.Reads.Parts.CrossObject() {
 		for _, o := range t.context.Related() {
 			seen = append(seen, o.Unmasked())
 		}
@@ -25,7 +27,7 @@ func (ev *evaluation) redacted(rule *policy.Rule, t target, findings []Finding, 
 	for i, f := range findings {
 		findings[i].Message, findings[i].Fix, findings[i].Path = filter.Text(f.Message), filter.Text(f.Fix), filter.Path(f.Path)
 	}
-	if err != nil && filter.Text(err.Error()) != err.Error() {
+	if err != nil && !errors.Is(err, errDeadline) && filter.Text(err.Error()) != err.Error() {
 		err = errors.New(filter.Text(err.Error()))
 	}
 	return findings, err

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
 
@@ -17,7 +16,7 @@ func (e *Engine) WithRuleTimeout(limit time.Duration) (*Engine, bool) {
 
 // MayFill reports whether any rule could fill a new object of the kind.
 func (e *Engine) MayFill(kind *schema.Kind) bool {
-	return slices.ContainsFunc(e.byKind[kind], func(rule *policy.Rule) bool { return rule.Reads.Literals["fill"] && rule.RunsOn(policy.Create) })
+	return slices.ContainsFunc(e.byKind[kind], mayFill)
 }
 
 // CrossObject reports whether the rule with that id reads objects besides the one that it judges.

@@ -5,6 +5,7 @@
 //
 //	spec.subscriptionID metadata.labels["example.com/cni"] spec.networkSpec.subnets[0].name
 //
+// An item that was appended to a list is the list's path and a hash, as in spec.preKubeadmCommands[+5d41402abc4b].
 // It holds no values: those are in the stored object. Later releases read this format.
 package filled
 
@@ -29,8 +30,8 @@ const (
 	maxDepth = 32
 )
 
-// segment matches what fieldpath.Path.String writes for a list position, a quoted key or a plain key.
-var segment = regexp.MustCompile(`^(?:\[(\d{1,9})\]|\[("(?:[^"\\]|\\.)*")\]|\.?([^\s.\[\]"]+))`)
+// segment matches what fieldpath.Path.String writes for a list position, a quoted key, a plain key or an appended item.
+var segment = regexp.MustCompile(`^(?:\[(\d{1,9})\]|\[("(?:[^"\\]|\\.)*")\]|\.?([^\s.\[\]"]+)|\[(\+[0-9a-f]+)\])`)
 
 // Patch changes a decoded object, and collects the RFC 6902 operations that do the same.
 type Patch struct {
@@ -72,12 +73,35 @@ func Restore(old, updated map[string]any) *Patch {
 		p.set(recordPath(), text)
 	}
 	for _, path := range parse(text) {
-		if value, _ := path.Get(old); restorable(path) && !blank(path, old) {
-			p.Fill(path, value)
+		if mark, isItem := path[len(path)-1].(appended); isItem && restorable(path) {
+			p.restoreItem(old, path[:len(path)-1], mark)
+		} else if value, _ := path.Get(old); restorable(path) && !blank(path, old) {
+			if now := moved(path, old, updated); now != nil {
+				p.Fill(now, value)
+			}
 		}
 	}
 	p.Record()
 	return p
+}
+
+// moved returns where a field of the old object is in the updated one, whose lists may be in another order.
+// It is nil if an item on the way has gone.
+func moved(path fieldpath.Path, old, updated map[string]any) (now fieldpath.Path) {
+	for depth, segment := range path {
+		if position, isPosition := segment.(int); isPosition {
+			item, _ := path[:depth+1].Get(old)
+			list, _ := now.Get(updated)
+			there, _ := now.Child(position).Get(updated)
+			if i := fieldpath.IndexOf(fieldpath.List(list), item); i >= 0 {
+				segment = i
+			} else if fieldpath.Named(item) && fieldpath.Named(there) {
+				return nil
+			}
+		}
+		now = now.Child(segment)
+	}
+	return now
 }
 
 // restorable leaves out status, and metadata such as finalizers, whose return could keep an object from going away.
@@ -131,6 +155,8 @@ func parse(text string) []fieldpath.Path {
 			path = append(path, position)
 		} else if key, err := strconv.Unquote(match[2]); err == nil {
 			path = append(path, key)
+		} else if match[4] != "" {
+			path = append(path, appended(match[4]))
 		} else {
 			path = append(path, match[3])
 		}

@@ -238,13 +238,26 @@ func rulePatch(entry *check.Entry, finding engine.Finding, siblings []engine.Fin
 		p.operations = append(p.operations, operation)
 	}
 	agreed, conflicts := engine.Result{Findings: siblings}.Fills(entry.Object)
+	content := entry.Object.Map()
 	for _, fill := range finding.Fill {
-		if slices.ContainsFunc(agreed, func(other engine.Fill) bool { return slices.Equal(other.Path, fill.Path) }) {
-			p.operations = append(p.operations, edit.Operation{Op: "set", Path: fill.Path.Pointer(), Value: fill.Value})
+		if slices.ContainsFunc(agreed, fill.Same) {
+			p.operations = append(p.operations, fillOperation(fill, content))
+			agreed = slices.DeleteFunc(agreed, fill.Same)
+			fill.Apply(content)
 		}
 	}
 	if len(p.operations) == 0 && len(conflicts) > 0 {
 		return nil, conflicts[0].Err
 	}
 	return p, nil
+}
+
+func fillOperation(fill engine.Fill, content map[string]any) edit.Operation {
+	switch list, _ := fill.Path.Get(content); {
+	case !fill.Append:
+		return edit.Operation{Op: "set", Path: fill.Path.Pointer(), Value: fill.Value}
+	case list == nil:
+		return edit.Operation{Op: "set", Path: fill.Path.Pointer(), Value: []any{fill.Value}}
+	}
+	return edit.Operation{Op: "add", Path: fill.Path.Pointer() + "/-", Value: fill.Value}
 }

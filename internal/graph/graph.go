@@ -49,6 +49,7 @@ type Graph struct {
 	mu      sync.RWMutex
 	objects map[Key]*Object // in an overlay, nil marks a deletion
 	index   map[indexKey][]*Object
+	derived map[string]*derived
 	// changes counts the writes, and members remembers the last few clusters that were gathered.
 	changes atomic.Uint64
 	members [4]atomic.Pointer[members]
@@ -117,6 +118,7 @@ func (g *Graph) insert(t indexKey, o *Object) {
 
 func (g *Graph) unindex(key Key) *Object {
 	g.changes.Add(1)
+	g.outdate(key)
 	old := g.objects[key]
 	if old == nil {
 		return nil

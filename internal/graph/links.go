@@ -36,7 +36,7 @@ type links struct {
 // shared reports whether objects of the kind serve many clusters and belong to none.
 func shared(kind *schema.Kind) bool {
 	switch kind {
-	case schema.AzureClusterIdentity, schema.ClusterClass, schema.ClusterResourceSet:
+	case schema.AzureClusterIdentity, schema.ClusterClass, schema.ClusterResourceSet, schema.HelmChartProxy:
 		return true
 	}
 	return !kind.Judged() && !kind.Template()

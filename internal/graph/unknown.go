@@ -54,7 +54,7 @@ func isName(field any) bool {
 
 func isFreeText(field any) bool {
 	switch field {
-	case "labels", "annotations", "matchLabels", "matchExpressions", "patches", "content",
+	case "labels", "annotations", "matchLabels", "matchExpressions", "patches", "content", "valuesTemplate",
 		"bootCommands", "preKubeadmCommands", "postKubeadmCommands":
 		return true
 	}

@@ -77,7 +77,7 @@ func (c *client) discover() ([]resource, error) {
 		groupVersion, _ := k8sschema.ParseGroupVersion(list.GroupVersion)
 		for _, served := range list.APIResources {
 			kind := schema.Lookup(list.GroupVersion, served.Kind)
-			if kind != nil && kind.Resource == served.Name && kind.Use != schema.Checked && (kind != schema.Secret || c.secrets) {
+			if kind != nil && kind.Resource == served.Name && (kind != schema.Secret || c.secrets) {
 				resources = append(resources, resource{kind, groupVersion.Version})
 			}
 		}

@@ -48,12 +48,6 @@ func KindNames() []string {
 	return names
 }
 
-// IsKind reports whether rules can judge a kind of that name.
-func IsKind(name string) bool {
-	_, embedded := asoKind(name)
-	return embedded || slices.Contains(KindNames(), name)
-}
-
 // readKinds sets Embedded, and returns the names that are no kind's.
 func (r *Rule) readKinds() (unknown []string) {
 	for _, name := range r.Kinds {

@@ -54,7 +54,7 @@ func (s Suite) examples(ctx context.Context, set *policy.Set, rule *policy.Rule)
 // judge returns a rule's findings on an example, as `check --complete` would. For a rule that runs
 // only on DELETE, the example's last object is the one deleted.
 func (s Suite) judge(ctx context.Context, set *policy.Set, rule *policy.Rule, folder, name string, data []byte) ([]engine.Finding, error) {
-	e, err := s.engine(set, folder)
+	e, err := s.engine(set, rule, folder)
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +87,9 @@ func (s Suite) judge(ctx context.Context, set *policy.Set, rule *policy.Rule, fo
 	return findings, nil
 }
 
-// engine applies the settings.yaml and facts.yaml of a rule's folder, where they exist.
-func (s Suite) engine(set *policy.Set, folder string) (*engine.Engine, error) {
+// engine applies the settings.yaml and facts.yaml of a rule's folder, where they exist. It leaves off the other rules
+// that need params.
+func (s Suite) engine(set *policy.Set, rule *policy.Rule, folder string) (*engine.Engine, error) {
 	configured := &settings.Settings{}
 	if data, err := fs.ReadFile(s.Files, path.Join(folder, "settings.yaml")); err == nil {
 		if configured, err = settings.Parse(path.Join(s.Name, folder, "settings.yaml"), data); err != nil {
@@ -106,5 +107,18 @@ func (s Suite) engine(set *policy.Set, folder string) (*engine.Engine, error) {
 			return client.Begin(ctx, azure.Limits{})
 		}
 	}
-	return engine.New(configured, options, set)
+	others := &settings.Settings{Rules: map[string]settings.Rule{}}
+	for _, other := range set.Rules {
+		if other != rule && len(other.Required) > 0 {
+			others.Rules[other.ID] = settings.Rule{Action: settings.Off}
+		}
+	}
+	e, err := engine.New(settings.Merge(configured, others), options, set)
+	if err != nil {
+		return nil, err
+	}
+	if len(e.UnsetParams) > 0 {
+		return nil, fmt.Errorf("the examples take their settings from a settings.yaml beside them: %w", e.UnsetParams[0])
+	}
+	return e, nil
 }

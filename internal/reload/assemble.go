@@ -21,7 +21,7 @@ func (l *Loader) assemble() {
 	e, _ := l.build(l.file.inForce, l.sets()) // advance has tried it
 
 	// Settings that were right when they were taken can become misspelt, as rules come and go.
-	settingsProblem := cmp.Or(l.file.problem, errors.Join(e.MisspeltRules...))
+	settingsProblem := cmp.Or(l.file.problem, errors.Join(slices.Concat(e.MisspeltRules, e.UnsetParams)...))
 	var policiesProblem error
 	for _, s := range l.sources() {
 		policiesProblem = errors.Join(policiesProblem, s.problem)
@@ -69,6 +69,9 @@ func (l *Loader) advance(withSettings bool, moving ...*source) error {
 	e, err := l.build(next, l.sets(moving...))
 	if err != nil {
 		return err
+	}
+	if len(e.UnsetParams) > 0 {
+		return errors.Join(e.UnsetParams...)
 	}
 	if next != l.file.inForce && len(e.MisspeltRules) > 0 {
 		return errors.Join(e.MisspeltRules...)

@@ -26,8 +26,8 @@ const pollEvery = 300 * time.Millisecond
 
 // Options say where rules and settings come from.
 type Options struct {
-	// Settings is the path of the file, or empty for the defaults.
-	Settings string
+	// Settings are the paths of the files, which are merged. None gives the defaults.
+	Settings []string
 	// Folders are read by ReadFolder.
 	Folders    []string
 	ReadFolder func(path string) (policy.Sources, error)
@@ -67,7 +67,7 @@ func New(o Options) (*Loader, error) {
 		return g
 	}
 	l := &Loader{
-		Options: o, file: settingsFile{path: o.Settings, inForce: &settings.Settings{}}, stale: true,
+		Options: o, file: settingsFile{paths: o.Settings, inForce: &settings.Settings{}}, stale: true,
 		settingsOK: gauge("capz_guard_settings_ok", "1 if the settings file as it stands is in force."),
 		policiesOK: gauge("capz_guard_policies_ok", "1 if every policy folder and ConfigMap as it stands is in force."),
 		rules:      gauge("capz_guard_rules_loaded", "Rules in force, built-in and custom. 0 until everything has been loaded."),
@@ -83,9 +83,10 @@ func New(o Options) (*Loader, error) {
 		s.version.force(checksumOf(sources, err))
 		s.compile(sources, err)
 		l.folders = append(l.folders, s)
-		if err := errors.Join(s.problem, l.advance(false, s)); err != nil {
-			return nil, err
+		if _, err := l.build(&settings.Settings{}, l.sets(s)); s.problem != nil || err != nil {
+			return nil, errors.Join(s.problem, err)
 		}
+		s.inForce = s.latest
 	}
 	l.file.read(l.file.version.force)
 	if o.ConfigMaps == nil {

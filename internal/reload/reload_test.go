@@ -60,7 +60,7 @@ func start(t *testing.T, settingsText string) *fixture {
 	f.write("folder.rego", rule("in-folder", "version 0"))
 	var err error
 	f.Loader, err = New(Options{
-		Settings: filepath.Join(f.dir, "settings.yaml"), Folders: []string{f.dir},
+		Settings: []string{filepath.Join(f.dir, "settings.yaml")}, Folders: []string{f.dir},
 		ReadFolder: func(path string) (policy.Sources, error) { return policy.ReadSources(os.DirFS(path), path) },
 		ConfigMaps: &ConfigMaps{store: cache.NewStore(cache.MetaNamespaceKeyFunc), informer: syncedInformer{}, events: f.recorder},
 	})
@@ -153,7 +153,7 @@ func TestStaysUnreadyUntilEverythingLoads(t *testing.T) {
 		f.change("settings.yaml", text)
 		f.wantUnready(reason)
 	}
-	must(t, os.Remove(f.Settings))
+	must(t, os.Remove(f.Settings[0]))
 	f.change("other", "")
 	f.wantUnready("no such file")
 
@@ -176,7 +176,7 @@ func TestSettingsKeepTheirLastGoodVersion(t *testing.T) {
 			t.Errorf("%q has unloaded rules", text)
 		}
 	}
-	must(t, os.Remove(f.Settings))
+	must(t, os.Remove(f.Settings[0]))
 	f.change("other", "")
 	f.wantSettings(settings.ModeEnforce, 0)
 
@@ -186,8 +186,8 @@ func TestSettingsKeepTheirLastGoodVersion(t *testing.T) {
 	f.wantSettings(settings.ModeEnforce, 0)
 
 	t.Log("the kubelet swaps a link")
-	must(t, os.Remove(f.Settings))
-	must(t, os.Symlink("..data/settings.yaml", f.Settings))
+	must(t, os.Remove(f.Settings[0]))
+	must(t, os.Symlink("..data/settings.yaml", f.Settings[0]))
 	for _, mode := range []settings.Mode{settings.ModeWarn, settings.ModeEnforce} {
 		version := ".." + string(mode)
 		must(t, os.Mkdir(filepath.Join(f.dir, version), 0o700))
@@ -301,4 +301,37 @@ func TestReloadUnderLoadDropsNoRequest(t *testing.T) {
 	}
 	done.Store(true)
 	clients.Wait()
+}
+
+func TestRuleWaitsForItsRequiredParam(t *testing.T) {
+	const given = "rules: {one: {params: {limit: 1}}}"
+	required := strings.Replace(rule("one", "a"), "type: integer", "required: true", 1)
+	f := start(t, "mod: warn")
+	f.apply("a", required)
+	f.change("settings.yaml", "mode: warn")
+	f.wantUnready("the param limit is required")
+	f.change("settings.yaml", "mode: warn\n"+given)
+	f.wantSettings(settings.ModeWarn, 1)
+	for text, ok := range map[string]float64{
+		"{}": 0, "rules: {one: {action: 'off'}}\nnamespaces: [{names: [a], rules: {one: {action: deny}}}]": 0,
+		"mode: warn\nrules: {one: {action: 'off'}}\nnamespaces: [{names: [a], rules: {one: {action: deny, params: {limit: 1}}}}]": 1,
+	} {
+		f.change("settings.yaml", text)
+		f.wantSettings(settings.ModeWarn, ok)
+	}
+}
+
+func TestDamagedBundleLeavesTheLastGoodRules(t *testing.T) {
+	sources := policy.Sources{"rule.rego": []byte(rule("one", "a") + "\nheld := data.held"), "data.yaml": []byte("held: 1")}
+	built, err := sources.Bundle(".")
+	must(t, err)
+	f := start(t, "{}")
+	store := func(bundle []byte) {
+		must(t, f.ConfigMaps.store.Add(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "a"}, BinaryData: map[string][]byte{"bundle.tar.gz": bundle}}))
+		f.poll()
+	}
+	store(built)
+	f.want("one@a", 1, "In force: one")
+	store(built[:len(built)/2])
+	f.want("one@a", 0, "The last good version stays in force: a/bundle.tar.gz cannot be read as a bundle")
 }

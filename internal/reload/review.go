@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/settings"
 )
@@ -98,11 +99,14 @@ func (l *Loader) setsBeside(reviewed *corev1.ConfigMap, known []*source, policie
 }
 
 func (l *Loader) reviewSettings(proposed *settings.Settings, sets []*policy.Set) Verdict {
-	idle, err := l.fit(proposed, sets)
+	e, err := l.fit(proposed, sets)
 	if err == nil {
 		var v Verdict
-		for _, unknown := range idle {
+		for _, unknown := range e.IdleSettings() {
 			v.Warnings = append(v.Warnings, unknown.Error()+", so this has no effect until there is one")
+		}
+		for _, idle := range e.IdleExceptions(nil) {
+			v.Warnings = append(v.Warnings, idle.String())
 		}
 		return v
 	}
@@ -133,11 +137,15 @@ func (l *Loader) reviewPolicy(configured *corev1.ConfigMap, sets []*policy.Set) 
 	return Verdict{}
 }
 
-// fit returns all that would keep a replica from starting with the settings and the rules, or else the settings without effect.
-func (l *Loader) fit(s *settings.Settings, sets []*policy.Set) (idle []error, err error) {
-	e, err := l.build(s, sets)
+// fit returns all that would keep a replica from starting with the settings and the rules. The settings take the place
+// of the first file, which is their ConfigMap's, beside any others.
+func (l *Loader) fit(s *settings.Settings, sets []*policy.Set) (*engine.Engine, error) {
+	l.mu.Lock()
+	others := cmp.Or(l.file.latest, l.file.inForce).Files()[1:]
+	l.mu.Unlock()
+	e, err := l.build(settings.Merge(append([]*settings.Settings{s}, others...)...), sets)
 	if e == nil {
 		return nil, err
 	}
-	return e.IdleSettings(), errors.Join(err, errors.Join(e.MisspeltRules...))
+	return e, errors.Join(err, errors.Join(slices.Concat(e.MisspeltRules, e.UnsetParams)...))
 }

@@ -2,17 +2,19 @@ package reload
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/settings"
 )
 
-// settingsFile is the settings, followed over time as a source is.
+// settingsFile is the settings, from one file or merged from several, followed over time as a source is.
 type settingsFile struct {
-	path            string
+	paths           []string
 	version         settled
 	sha256          [sha256.Size]byte
 	latest, inForce *settings.Settings
@@ -20,18 +22,28 @@ type settingsFile struct {
 	reported        lastSaid
 }
 
-// read parses the file if isNew says so of its content, and reports whether it did.
+// read parses the files if isNew says so of their content, and reports whether it did.
 func (f *settingsFile) read(isNew func(checksum) bool) bool {
-	data, err := []byte("{}"), error(nil)
-	if f.path != "" {
-		data, err = os.ReadFile(f.path)
+	texts, err := policy.Sources{}, error(nil)
+	var all []byte
+	for _, path := range f.paths {
+		data, failure := os.ReadFile(path)
+		texts[path], all, err = data, append(all, data...), errors.Join(err, failure)
 	}
-	if !isNew(checksumOf(policy.Sources{"": data}, err)) {
+	if !isNew(checksumOf(texts, err)) {
 		return false
 	}
-	f.sha256, f.latest, f.problem = sha256.Sum256(data), nil, err
-	if err == nil {
-		f.latest, f.problem = parseSettings(f.path, data)
+	f.sha256, f.latest, f.problem = sha256.Sum256(all), nil, err
+	if err != nil {
+		return true
+	}
+	files := make([]*settings.Settings, len(f.paths))
+	for i, path := range f.paths {
+		files[i], err = parseSettings(path, texts[path])
+		f.problem = errors.Join(f.problem, err)
+	}
+	if f.problem == nil {
+		f.latest = settings.Merge(files...)
 	}
 	return true
 }
@@ -57,9 +69,12 @@ func (l *Loader) reportSettings(e *engine.Engine, problem error) {
 	case problem != nil:
 		l.Log.Error(problem, "the settings cannot be used: this replica stays unready until they are mended")
 	case serving:
-		l.Log.Info("settings loaded", "file", l.Settings, "sha256", fmt.Sprintf("%x", l.file.sha256))
+		l.Log.Info("settings loaded", "file", strings.Join(l.Settings, ", "), "sha256", fmt.Sprintf("%x", l.file.sha256))
 		for _, idle := range e.IdleSettings() {
 			l.Log.Info("a setting names no rule, and has no effect", "warning", idle.Error())
+		}
+		for _, idle := range e.IdleExceptions(nil) {
+			l.Log.Info("an exception has no effect", "warning", idle.String())
 		}
 	}
 }

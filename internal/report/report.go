@@ -50,19 +50,25 @@ type Finding struct {
 	Fix          string `json:"fix"`
 	// Roots names the overlays and releases that have the fault, where it is in what they render.
 	Roots []string `json:"roots,omitempty"`
+	// Link is the page of the rule's owners, and Help says how to ask for an exception.
+	Link string `json:"link,omitempty"`
+	Help string `json:"help,omitempty"`
 	// Source is the offending line. Only the text format shows it.
 	Source string `json:"-"`
 }
 
 func (f Finding) advice() string {
 	text := f.Message
-	if f.Fix != "" {
-		text += "\nfix: " + f.Fix
-	}
-	if len(f.Roots) > 0 {
-		text += "\nin: " + Some(f.Roots)
+	for _, line := range f.labelled() {
+		text += "\n" + line[0] + " " + line[1]
 	}
 	return text
+}
+
+// labelled returns the lines that follow the message, each as a label and a text.
+func (f Finding) labelled() [][2]string {
+	lines := [][2]string{{"fix:", f.Fix}, {"in:", Some(f.Roots)}, {"see:", f.Link}, {"help:", f.Help}}
+	return slices.DeleteFunc(lines, func(line [2]string) bool { return line[1] == "" })
 }
 
 // Some lists the first few names, and counts the rest.
@@ -115,7 +121,8 @@ type Rule struct {
 
 // Report is the outcome of a run.
 type Report struct {
-	Findings []Finding
+	Findings   []Finding
+	Suppressed []Suppressed
 	// Errors are input that could not be read and rules that could not be run.
 	Errors []Message
 	// Notes say what was left out, and why. They fail nothing.
@@ -186,14 +193,17 @@ func (r *Report) Write(w io.Writer, o Options) error {
 	}
 }
 
+func compareFindings(a, b Finding) int {
+	if c := cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column); c != 0 {
+		return c
+	}
+	return cmp.Or(cmp.Compare(a.Object.qualified(), b.Object.qualified()), cmp.Compare(a.Rule, b.Rule),
+		cmp.Compare(a.Path, b.Path), cmp.Compare(a.advice(), b.advice()), cmp.Compare(a.Action, b.Action))
+}
+
 func (r *Report) sort() {
-	slices.SortFunc(r.Findings, func(a, b Finding) int {
-		if c := cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column); c != 0 {
-			return c
-		}
-		return cmp.Or(cmp.Compare(a.Object.qualified(), b.Object.qualified()), cmp.Compare(a.Rule, b.Rule),
-			cmp.Compare(a.Path, b.Path), cmp.Compare(a.advice(), b.advice()), cmp.Compare(a.Action, b.Action))
-	})
+	slices.SortFunc(r.Findings, compareFindings)
+	slices.SortFunc(r.Suppressed, func(a, b Suppressed) int { return compareFindings(a.Finding, b.Finding) })
 	for _, messages := range [][]Message{r.Errors, r.Notes} {
 		slices.SortFunc(messages, func(a, b Message) int {
 			return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Message, b.Message))
@@ -219,16 +229,20 @@ func (r *Report) writeJSON(w io.Writer) error {
 	for i := range findings {
 		findings[i].PathSegments = append([]any{}, findings[i].PathSegments...)
 	}
+	for i, s := range r.Suppressed {
+		r.Suppressed[i].PathSegments = append([]any{}, s.PathSegments...)
+	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(struct {
-		Findings []Finding  `json:"findings"`
-		Errors   []Message  `json:"errors"`
-		Notes    []Message  `json:"notes,omitempty"`
-		Unjudged []Unjudged `json:"unjudged,omitempty"`
-		Summary  Summary    `json:"summary"`
-	}{findings, append([]Message{}, r.Errors...), r.Notes, r.Unjudged, r.Summary()})
+		Findings   []Finding    `json:"findings"`
+		Suppressed []Suppressed `json:"suppressed,omitempty"`
+		Errors     []Message    `json:"errors"`
+		Notes      []Message    `json:"notes,omitempty"`
+		Unjudged   []Unjudged   `json:"unjudged,omitempty"`
+		Summary    Summary      `json:"summary"`
+	}{findings, r.Suppressed, append([]Message{}, r.Errors...), r.Notes, r.Unjudged, r.Summary()})
 }
 
 func place(file string, line, column int) string {

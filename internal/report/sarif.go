@@ -18,18 +18,14 @@ func (r *Report) writeSARIF(w io.Writer, o Options) error {
 		run.Tool.Driver.WithVersion(o.Version)
 	}
 	for _, f := range r.Findings {
-		described := o.Rules[f.Rule]
-		title := cmp.Or(described.Title, f.Rule)
-		details := sarif.NewMultiformatMessageString().WithText(cmp.Or(described.Description, title))
-		rule := run.AddRule(f.Rule).WithDescription(title).WithFullDescription(details).WithHelp(details)
-		if described.URL != "" {
-			rule.WithHelpURI(described.URL)
+		addResult(run, f, o.Rules[f.Rule])
+	}
+	for _, s := range r.Suppressed {
+		result := addResult(run, s.Finding, o.Rules[s.Rule])
+		for _, exception := range s.Exceptions {
+			result.AddSuppression(sarif.NewSuppression().WithKind("external").WithStatus("accepted").
+				WithJustification(exception.Message).WithLocation(sarifLocation(exception.File, exception.Line, 0)))
 		}
-		// GitHub refuses a whole upload for one result without a file, so a stored object gets a path of its own.
-		location := sarifLocation(cmp.Or(f.File, "cluster/"+f.Object.qualified()), f.Line, f.Column).
-			AddLogicalLocation(sarif.NewLogicalLocation().WithFullyQualifiedName(f.Object.qualified()).WithKind("resource"))
-		run.Results = append(run.Results, sarif.NewRuleResult(f.Rule).WithRuleIndex(run.GetRuleIndex(f.Rule)).
-			WithLevel(level(f)).WithMessage(sarifMessage(f.Object.String()+": "+f.advice())).AddLocation(location))
 	}
 
 	// GitHub drops the results of a run that was not successful. That is right only when nothing could be read,
@@ -51,6 +47,22 @@ func (r *Report) writeSARIF(w io.Writer, o Options) error {
 	}
 	_, err := io.WriteString(w, "\n")
 	return err
+}
+
+func addResult(run *sarif.Run, f Finding, described Rule) *sarif.Result {
+	title := cmp.Or(described.Title, f.Rule)
+	details := sarif.NewMultiformatMessageString().WithText(cmp.Or(described.Description, title))
+	rule := run.AddRule(f.Rule).WithDescription(title).WithFullDescription(details).WithHelp(details)
+	if described.URL != "" {
+		rule.WithHelpURI(described.URL)
+	}
+	// GitHub refuses a whole upload for one result without a file, so a stored object gets a path of its own.
+	location := sarifLocation(cmp.Or(f.File, "cluster/"+f.Object.qualified()), f.Line, f.Column).
+		AddLogicalLocation(sarif.NewLogicalLocation().WithFullyQualifiedName(f.Object.qualified()).WithKind("resource"))
+	result := sarif.NewRuleResult(f.Rule).WithRuleIndex(run.GetRuleIndex(f.Rule)).
+		WithLevel(level(f)).WithMessage(sarifMessage(f.Object.String() + ": " + f.advice())).AddLocation(location)
+	run.Results = append(run.Results, result)
+	return result
 }
 
 var sarifLink = regexp.MustCompile(`\[([^\[\]]*)\]\(`)

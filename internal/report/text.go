@@ -48,11 +48,8 @@ func (r *Report) writeText(w io.Writer, color bool) error {
 			line(paint(bold, place(f.File, f.Line, f.Column)), "  ", action, "  ", Plain(f.Object.String()), "  [", Plain(f.Rule), "]")
 		}
 		line("  ", Plain(f.Message))
-		if f.Fix != "" {
-			line("  ", paint(green, "fix:"), " ", Plain(f.Fix))
-		}
-		if len(f.Roots) > 0 {
-			line("  in: ", Plain(Some(f.Roots)))
+		for _, more := range f.labelled() {
+			line("  ", paint(green, more[0]), " ", Plain(more[1]))
 		}
 		if f.Source != "" {
 			line(paint(faint, fmt.Sprintf("  %4d | %s", f.Line, excerpt(f.Source, f.Column))))
@@ -85,6 +82,9 @@ func excerpt(line string, column int) string {
 func (r *Report) tally() string {
 	s := r.Summary()
 	text := fmt.Sprintf("%s: %s, %s", count(s.Objects, "object"), count(s.Deny, "denial"), count(s.Warn, "warning"))
+	if len(r.Suppressed) > 0 {
+		text += fmt.Sprintf(", %d suppressed", len(r.Suppressed))
+	}
 	if len(r.Errors) > 0 {
 		text += ", " + count(len(r.Errors), "error")
 	}

@@ -9,12 +9,14 @@ func Controllers() []string {
 		"system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager",
 		"system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager",
 		"system:serviceaccount:capz-system:capz-manager",
+		"system:serviceaccount:caaph-system:caaph-controller-manager",
 
 		// The Cluster API Operator's chart puts a provider in NAME-TYPE-system: see hack/charts in
 		// https://github.com/kubernetes-sigs/cluster-api-operator.
 		"system:serviceaccount:kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager",
 		"system:serviceaccount:kubeadm-control-plane-system:capi-kubeadm-control-plane-manager",
 		"system:serviceaccount:azure-infrastructure-system:capz-manager",
+		"system:serviceaccount:helm-addon-system:caaph-controller-manager",
 
 		// Rancher Turtles, its core, and the two providers that it enables by default: see charts in
 		// https://github.com/rancher/turtles.

@@ -23,10 +23,6 @@ type Use int
 const (
 	// Admitted kinds are matched by the webhook, watched, and judged everywhere.
 	Admitted Use = iota
-	// Watched kinds are judged by check and the audit, and as neighbours, but the webhook never matches them.
-	Watched
-	// Checked kinds are judged in files only.
-	Checked
 	// Context kinds are watched so that rules can see them. They are never judged.
 	Context
 	// Referenced kinds are context that is kept only while another object names it.
@@ -48,7 +44,7 @@ type Kind struct {
 }
 
 // Judged reports whether rules may name the kind.
-func (k *Kind) Judged() bool { return k.Use <= Checked }
+func (k *Kind) Judged() bool { return k.Use == Admitted }
 
 // ClusterAPI reports whether the kind belongs to Cluster API or to one of its providers.
 func (k *Kind) ClusterAPI() bool { return strings.HasSuffix(k.Group, core) }
@@ -84,8 +80,8 @@ var (
 	KubeadmConfig         = typed[bootstrapv1.KubeadmConfig](bootstrap, Admitted)
 	AzureClusterIdentity  = typed[infrav1.AzureClusterIdentity](infra, Admitted)
 	AzureMachine          = typed[infrav1.AzureMachine](infra, Admitted)
-	ClusterResourceSet    = typed[addonsv1.ClusterResourceSet](addons, Watched)
-	HelmChartProxy        = named(addons, "HelmChartProxy", Context)
+	ClusterResourceSet    = typed[addonsv1.ClusterResourceSet](addons, Admitted)
+	HelmChartProxy        = named(addons, "HelmChartProxy", Admitted)
 	SveltosClusterProfile = named("config.projectsveltos.io", "ClusterProfile", Context)
 	SveltosProfile        = named("config.projectsveltos.io", "Profile", Context)
 	FleetBundle           = named("fleet.cattle.io", "Bundle", Context)
@@ -100,17 +96,17 @@ var (
 
 var kinds = [...]*Kind{
 	Cluster, ClusterClass, MachineDeployment, MachineSet, MachinePool, Machine,
-	typed[clusterv1.MachineHealthCheck](core, Checked),
+	typed[clusterv1.MachineHealthCheck](core, Admitted),
 
 	KubeadmConfig,
 	typed[bootstrapv1.KubeadmConfigTemplate](bootstrap, Admitted),
 	typed[controlplanev1.KubeadmControlPlane](controlPlane, Admitted),
 	typed[controlplanev1.KubeadmControlPlaneTemplate](controlPlane, Admitted),
 	named(bootstrap, "RKE2ConfigTemplate", Context),
-	named(controlPlane, "RKE2ControlPlane", Watched),
+	named(controlPlane, "RKE2ControlPlane", Admitted),
 	named(controlPlane, "RKE2ControlPlaneTemplate", Context),
-	named(controlPlane, "KThreesControlPlane", Watched),
-	named(controlPlane, "K0sControlPlane", Watched),
+	named(controlPlane, "K0sControlPlane", Admitted),
+	named(controlPlane, "KThreesControlPlane", Admitted),
 
 	AzureClusterIdentity, AzureMachine,
 	typed[infrav1.AzureCluster](infra, Admitted),

@@ -96,7 +96,8 @@ func TestDefault(t *testing.T) {
 
 func TestEveryAdmittedKindHasASchema(t *testing.T) {
 	for _, k := range Kinds() {
-		if k.Use == Admitted && (!slices.Contains(k.Versions(), "v1beta1") || JSONSchema(k)["properties"] == nil) {
+		inOtherModule := slices.Contains([]string{"RKE2ControlPlane", "KThreesControlPlane", "K0sControlPlane", "HelmChartProxy"}, k.Name)
+		if k.Use == Admitted && !inOtherModule && (!slices.Contains(k.Versions(), "v1beta1") || JSONSchema(k)["properties"] == nil) {
 			t.Errorf("%s has no schema", k.Name)
 		}
 	}

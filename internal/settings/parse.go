@@ -32,16 +32,24 @@ type source struct {
 	root yaml.Node
 }
 
-// Load reads the file at the path. No path gives the defaults.
-func Load(path string) (*Settings, error) {
-	if path == "" {
-		return &Settings{}, nil
+// Load reads the files at the paths, and merges them. No path gives the defaults.
+func Load(paths ...string) (*Settings, error) {
+	var files []*Settings
+	for _, path := range paths {
+		if path == "" {
+			continue
+		}
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("reading the settings: %w", err)
+		}
+		s, err := Parse(path, data)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, s)
 	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("reading the settings: %w", err)
-	}
-	return Parse(path, data)
+	return Merge(files...), nil
 }
 
 // Parse reads a settings file. Its errors name the file and line.
@@ -67,6 +75,9 @@ func Parse(name string, data []byte) (*Settings, error) {
 	}
 	if err := s.validate(); err != nil {
 		return nil, err
+	}
+	for i := range s.Exceptions {
+		s.Exceptions[i].file, s.Exceptions[i].line = name, s.line(fieldpath.Path{"exceptions", i})
 	}
 	return s, nil
 }
@@ -94,6 +105,10 @@ func reword(name string, err error) error {
 
 // Errorf returns an error that names the file and the line of a setting.
 func (s *Settings) Errorf(path fieldpath.Path, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %s: %s", s.source.name, s.line(path), path, fmt.Sprintf(format, args...))
+}
+
+func (s *Settings) line(path fieldpath.Path) int {
 	line, node := 1, &s.source.root
 	if len(node.Content) > 0 {
 		node = node.Content[0]
@@ -111,7 +126,7 @@ func (s *Settings) Errorf(path fieldpath.Path, format string, args ...any) error
 			}
 		}
 	}
-	return fmt.Errorf("%s:%d: %s: %s", s.source.name, line, path, fmt.Sprintf(format, args...))
+	return line
 }
 
 // Blank reports whether the file holds nothing, or only comments. `{}` is something.
@@ -154,6 +169,7 @@ func (s *Settings) validate() error {
 	for i, e := range s.Exceptions {
 		require(e.Rule.text != "", "needs a rule", "exceptions", i)
 		require(strings.TrimSpace(e.Reason) != "", "needs a reason", "exceptions", i)
+		require(e.Selector == nil || !e.Selector.Empty(), "is empty, and would select everything", "exceptions", i, "selector")
 	}
 	s.EachRule(func(path fieldpath.Path, _ string, rule Rule) {
 		a := rule.Action

@@ -2,7 +2,6 @@
 package settings
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -37,6 +36,8 @@ type Settings struct {
 	Namespaces   []Namespace     `yaml:"namespaces"`
 	Exceptions   []Exception     `yaml:"exceptions"`
 	TrustedUsers []Pattern       `yaml:"trustedUsers"`
+	// ExceptionHelp ends each denial: it says how to ask for an exception.
+	ExceptionHelp string `yaml:"exceptionHelp"`
 	// RuleTimeout is the deadline of one rule on one object.
 	RuleTimeout time.Duration `yaml:"ruleTimeout"`
 	Azure       Azure         `yaml:"azure"`
@@ -44,6 +45,8 @@ type Settings struct {
 	Exclude []string `yaml:"exclude"`
 
 	source source
+	// files is set on the result of Merge, which has no source.
+	files []*Settings
 }
 
 // Rule is what the file says of one rule.
@@ -51,6 +54,9 @@ type Rule struct {
 	Action Action `yaml:"action"`
 	Strict *bool  `yaml:"strict"`
 	Params Params `yaml:"params"`
+	// Link and ExceptionHelp take the place of the rule's own link, and of the file's help.
+	Link          string `yaml:"link"`
+	ExceptionHelp string `yaml:"exceptionHelp"`
 }
 
 // Params are a rule's own settings, as decoded JSON.
@@ -62,16 +68,6 @@ type Namespace struct {
 	Selector *Selector       `yaml:"selector"`
 	Mode     Mode            `yaml:"mode"`
 	Rules    map[string]Rule `yaml:"rules"`
-}
-
-// Exception lets objects break a rule. Empty fields match everything, and `*` any run of characters.
-type Exception struct {
-	Rule      Pattern `yaml:"rule"`
-	Namespace Pattern `yaml:"namespace"`
-	Kind      Pattern `yaml:"kind"`
-	Name      Pattern `yaml:"name"`
-	Reason    string  `yaml:"reason"`
-	Expires   Expiry  `yaml:"expires"`
 }
 
 // Azure limits the lookups of --azure.
@@ -107,33 +103,9 @@ func (s *Settings) In(namespace string, namespaceLabels map[string]string) Scope
 func (s Scope) Rule(id string) Rule {
 	var merged Rule
 	for _, layer := range s.layers {
-		rule := layer[id]
-		if rule.Action != "" {
-			merged.Action = rule.Action
-		}
-		if rule.Strict != nil {
-			merged.Strict = rule.Strict
-		}
-		if merged.Params == nil {
-			merged.Params = rule.Params
-		} else if rule.Params != nil {
-			merged.Params = maps.Clone(merged.Params)
-			maps.Copy(merged.Params, rule.Params)
-		}
+		merged = merged.Under(layer[id])
 	}
 	return merged
-}
-
-// Exception returns the exception that lets an object break a rule at that time, or nil.
-func (s *Settings) Exception(rule, kind, namespace, name string, now time.Time) *Exception {
-	matches := func(pattern Pattern, value string) bool { return pattern.text == "" || pattern.Match(value) }
-	for i, e := range s.Exceptions {
-		if e.Rule.Match(rule) && matches(e.Kind, kind) && matches(e.Namespace, namespace) && matches(e.Name, name) &&
-			(e.Expires.IsZero() || now.Before(e.Expires.Time)) {
-			return &s.Exceptions[i]
-		}
-	}
-	return nil
 }
 
 // Trusts reports whether trustedUsers lists the user.

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -63,13 +64,12 @@ func TestOffInEverySpelling(t *testing.T) {
 func TestExceptionLastsThroughItsDay(t *testing.T) {
 	s := parse(t, full)
 	last := time.Date(2027, 3, 1, 23, 59, 0, 0, time.UTC)
-	if s.Exception("b", "AzureMachinePool", "lab", "gpu-1", last) == nil {
-		t.Error("expired early")
+	i := slices.IndexFunc(s.Exceptions, func(e Exception) bool { return e.Names("b", "AzureMachinePool", "lab", "gpu-1") })
+	e := s.Exceptions[i]
+	if e.Expired(last) || !e.Expired(last.Add(time.Minute)) || e.Expires.LastDay() != "2027-03-01" {
+		t.Error("it does not end with its day")
 	}
-	if s.Exception("b", "AzureMachinePool", "lab", "gpu-1", last.Add(time.Minute)) != nil {
-		t.Error("outlived its day")
-	}
-	if s.Exception("b", "AzureMachinePool", "lab", "cpu-1", last) != nil || s.Exception("a", "AzureMachinePool", "lab", "gpu-1", last) != nil {
+	if e.Names("b", "AzureMachinePool", "lab", "cpu-1") || e.Names("a", "AzureMachinePool", "lab", "gpu-1") {
 		t.Error("covers another object or rule")
 	}
 }

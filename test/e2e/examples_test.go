@@ -164,7 +164,7 @@ func (s *exampleServer) open(t *testing.T, rule *examples.Rule) (examples.Server
 func upToDate(ctx context.Context, g *graph.Graph, o *cluster.Object, secrets bool) error {
 	sent := graph.NewObject(o.DeepCopy().Object, graph.Options{})
 	switch {
-	case sent == nil || sent.FromTemplate || sent.Kind.Use == schema.Checked || sent.Kind == schema.Secret && !secrets:
+	case sent == nil || sent.FromTemplate || sent.Kind == schema.Secret && !secrets:
 		return nil
 	case sent.Kind.Use == schema.Referenced && len(g.Referrers(sent.Key, 1)) == 0:
 		return nil

@@ -21,9 +21,11 @@ webhooks:
         'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
         'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
         'system:serviceaccount:capz-system:capz-manager',
+        'system:serviceaccount:caaph-system:caaph-controller-manager',
         'system:serviceaccount:kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
         'system:serviceaccount:kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
         'system:serviceaccount:azure-infrastructure-system:capz-manager',
+        'system:serviceaccount:helm-addon-system:caaph-controller-manager',
         'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
         'system:serviceaccount:cattle-capi-system:capi-manager',
         'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
@@ -38,6 +40,17 @@ webhooks:
   matchPolicy: Exact
   name: validate.capz-guard.dev
   rules:
+  - apiGroups:
+    - addons.cluster.x-k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - clusterresourcesets
+    - helmchartproxies
+    scope: Namespaced
   - apiGroups:
     - bootstrap.cluster.x-k8s.io
     apiVersions:
@@ -60,6 +73,7 @@ webhooks:
     - clusterclasses
     - clusters
     - machinedeployments
+    - machinehealthchecks
     - machinepools
     - machines
     - machinesets
@@ -72,8 +86,10 @@ webhooks:
     - CREATE
     - UPDATE
     resources:
+    - kthreescontrolplanes
     - kubeadmcontrolplanes
     - kubeadmcontrolplanetemplates
+    - rke2controlplanes
     scope: Namespaced
   - apiGroups:
     - infrastructure.cluster.x-k8s.io
@@ -119,9 +135,11 @@ webhooks:
         'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
         'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
         'system:serviceaccount:capz-system:capz-manager',
+        'system:serviceaccount:caaph-system:caaph-controller-manager',
         'system:serviceaccount:kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
         'system:serviceaccount:kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
         'system:serviceaccount:azure-infrastructure-system:capz-manager',
+        'system:serviceaccount:helm-addon-system:caaph-controller-manager',
         'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
         'system:serviceaccount:cattle-capi-system:capi-manager',
         'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
@@ -137,13 +155,51 @@ webhooks:
   name: delete.capz-guard.dev
   rules:
   - apiGroups:
+    - addons.cluster.x-k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - DELETE
+    resources:
+    - clusterresourcesets
+    - helmchartproxies
+    scope: Namespaced
+  - apiGroups:
     - bootstrap.cluster.x-k8s.io
     apiVersions:
     - '*'
     operations:
     - DELETE
     resources:
+    - kubeadmconfigs
     - kubeadmconfigtemplates
+    scope: Namespaced
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - DELETE
+    resources:
+    - clusterclasses
+    - clusters
+    - machinedeployments
+    - machinehealthchecks
+    - machinepools
+    - machines
+    - machinesets
+    scope: Namespaced
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - DELETE
+    resources:
+    - kthreescontrolplanes
+    - kubeadmcontrolplanes
+    - kubeadmcontrolplanetemplates
+    - rke2controlplanes
     scope: Namespaced
   - apiGroups:
     - infrastructure.cluster.x-k8s.io
@@ -152,8 +208,24 @@ webhooks:
     operations:
     - DELETE
     resources:
+    - azureasomanagedclusters
+    - azureasomanagedclustertemplates
+    - azureasomanagedcontrolplanes
+    - azureasomanagedcontrolplanetemplates
+    - azureasomanagedmachinepools
+    - azureasomanagedmachinepooltemplates
     - azureclusteridentities
+    - azureclusters
+    - azureclustertemplates
+    - azuremachinepools
+    - azuremachines
     - azuremachinetemplates
+    - azuremanagedclusters
+    - azuremanagedclustertemplates
+    - azuremanagedcontrolplanes
+    - azuremanagedcontrolplanetemplates
+    - azuremanagedmachinepools
+    - azuremanagedmachinepooltemplates
     scope: Namespaced
   sideEffects: None
   timeoutSeconds: 3

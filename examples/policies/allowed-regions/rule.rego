@@ -1,21 +1,22 @@
 # METADATA
 # title: The region is not allowed
-# description: Keeps data in the regions that the organisation has approved.
+# description: Keeps data in the regions that the organisation has approved, for self-managed, AKS and ASO clusters.
 # custom:
-#   kinds: [AzureCluster, AzureMachinePool, AzureManagedControlPlane]
+#   kinds: ["*"]
 #   params:
 #     regions:
 #       description: The approved regions, in lower case.
 #       type: array
-#       default: [northeurope, westeurope]
+#       required: true
 package rules.custom["allowed-regions"]
 
-import data.lib
+import data.lib.azure
 
 findings contains {
-	"path": ["spec", "location"],
-	"message": sprintf("the region %s is not allowed", [lib.location]),
+	"path": region.path,
+	"message": sprintf("the region %s is not allowed", [region.value]),
 	"fix": sprintf("use one of %s", [concat(", ", input.params.regions)]),
 } if {
-	not lib.location in input.params.regions
+	some region in azure.regions
+	not region.value in input.params.regions
 }

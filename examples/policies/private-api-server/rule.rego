@@ -1,8 +1,8 @@
 # METADATA
 # title: The API server is public
-# description: Both kinds of cluster get a public API server unless told otherwise, and cannot be made private later.
+# description: Every kind of cluster gets a public API server unless told otherwise, and cannot be made private later.
 # custom:
-#   kinds: [AzureCluster, AzureManagedControlPlane]
+#   kinds: [AzureCluster, AzureManagedControlPlane, ManagedCluster]
 #   operations: [CREATE]
 package rules.custom["private-api-server"]
 
@@ -18,4 +18,5 @@ findings contains {
 private := {
 	"AzureCluster": {"path": ["spec", "networkSpec", "apiServerLB", "type"], "value": "Internal"},
 	"AzureManagedControlPlane": {"path": ["spec", "apiServerAccessProfile", "enablePrivateCluster"], "value": true},
+	"ManagedCluster": {"path": ["spec", "apiServerAccessProfile", "enablePrivateCluster"], "value": true},
 }

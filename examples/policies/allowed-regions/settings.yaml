@@ -1,0 +1,3 @@
+rules:
+  allowed-regions:
+    params: {regions: [northeurope, westeurope]}

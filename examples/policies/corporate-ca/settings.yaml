@@ -1,0 +1,3 @@
+rules:
+  corporate-ca:
+    params: {command: /opt/corp/install-ca.sh}
