@@ -11,9 +11,9 @@ inputs:
   with:
     description: Files and folders whose objects are seen but not judged, one a line.
   settings:
-    description: The settings file.
+    description: Settings files, one a line. They are merged.
   policy:
-    description: A folder of custom rules.
+    description: Folders or bundles of custom rules, one a line.
   complete:
     description: Set to true when the input is everything, so that a missing object is denied.
     default: "false"

@@ -86,6 +86,7 @@ webhooks:
     - CREATE
     - UPDATE
     resources:
+    - k0scontrolplanes
     - kthreescontrolplanes
     - kubeadmcontrolplanes
     - kubeadmcontrolplanetemplates
@@ -196,6 +197,7 @@ webhooks:
     operations:
     - DELETE
     resources:
+    - k0scontrolplanes
     - kthreescontrolplanes
     - kubeadmcontrolplanes
     - kubeadmcontrolplanetemplates

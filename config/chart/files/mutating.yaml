@@ -80,6 +80,7 @@ webhooks:
     operations:
     - CREATE
     resources:
+    - k0scontrolplanes
     - kthreescontrolplanes
     - kubeadmcontrolplanes
     - kubeadmcontrolplanetemplates
@@ -192,6 +193,7 @@ webhooks:
     operations:
     - UPDATE
     resources:
+    - k0scontrolplanes
     - kthreescontrolplanes
     - kubeadmcontrolplanes
     - kubeadmcontrolplanetemplates
@@ -302,6 +304,7 @@ webhooks:
     operations:
     - UPDATE
     resources:
+    - k0scontrolplanes
     - kthreescontrolplanes
     - kubeadmcontrolplanes
     - kubeadmcontrolplanetemplates

@@ -13,6 +13,9 @@ spec:
     subnets:
     - {name: control-plane, role: control-plane, cidrBlocks: [172.20.0.0/25]}
     - {name: nodes, role: node, cidrBlocks: [172.20.0.128/25]}
+    apiServerLB:
+      type: Internal
+      frontendIPs: [{name: api, privateIP: 172.20.0.100}]
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: AzureCluster
@@ -28,3 +31,6 @@ spec:
     subnets:
     - {name: control-plane, role: control-plane, cidrBlocks: [172.20.128.0/25]}
     - {name: nodes, role: node, cidrBlocks: [172.20.128.128/25]}
+    apiServerLB:
+      type: Internal
+      frontendIPs: [{name: api, privateIP: 172.20.128.100}]
