@@ -14,7 +14,6 @@
 #   symptoms:
 #   - "unknown 'kubernetes.io' or 'k8s.io' labels specified with --node-labels"
 #   - invalid node labels
-#   - malformed pair, expect string=string
 #   - invalid taint effect
 #   - invalid taint spec
 #   fix: "put a role label under the machines' template.metadata.labels, from where Cluster API copies it to the Node"
@@ -45,14 +44,15 @@ findings contains {
 	"message": sprintf("%q is no effect of a taint, so the node will not join.", [taint.effect]),
 	"fix": "use NoSchedule, PreferNoSchedule or NoExecute",
 } if {
+	input.object.kind != "MachineDeployment"
 	some i, taint in lib.bootstrap.value.joinConfiguration.nodeRegistration.taints
 	is_string(taint.effect)
 	not regex.match(`^(NoSchedule|PreferNoSchedule|NoExecute)$|[${]`, taint.effect)
 }
 
 lists contains {"flag": arg.name, "text": arg.value, "path": arg.path, "basis": basis} if {
-	some name in ["node-labels", "register-with-taints"]
-	name in kubeadm.names
+	input.object.kind != "MachineDeployment"
+	some name in (kubeadm.names & {"node-labels", "register-with-taints"})
 	some flags in kubeadm.flags
 	some arg in flags.args
 	arg.name == name
@@ -80,7 +80,7 @@ problem_of("node-labels", entry) := {
 	"text": "is no valid label",
 	"fix": "write key=value, each of at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end",
 } if {
-	not regex.match(`^([a-z0-9.-]+/)?[[:alnum:]]([\w.-]{0,61}[[:alnum:]])?\s*=\s*([[:alnum:]]([\w.-]{0,61}[[:alnum:]])?)?$`, entry)
+	not regex.match(`^([a-z0-9.-]+/)?[[:alnum:]]([\w.-]{0,61}[[:alnum:]])?\s*(=\s*([[:alnum:]]([\w.-]{0,61}[[:alnum:]])?)?)?$`, entry)
 } else := {
 	"text": "is a label that Kubernetes reserves",
 	"fix": "use a domain of your own. A node-role label can go under the machines' template.metadata.labels, and Cluster API copies it",

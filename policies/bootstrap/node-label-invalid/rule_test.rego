@@ -20,7 +20,7 @@ test_reserved if {
 test_malformed if {
 	fixture.only(given("register-with-taints", "gpu=true"), ["no valid taint"])
 	fixture.only(registering({"taints": [{"key": "gpu", "effect": "noschedule"}]}), ["no effect"])
-	every label in ["gpu", "team=a b", "team=shop/web"] {
+	every label in ["team:shop", "team=a b", "team=shop/web"] {
 		fixture.only(given("node-labels", label), ["no valid label"])
 	}
 }
@@ -29,7 +29,7 @@ test_look_alikes if {
 	count(given("register-with-taints", "node-role.kubernetes.io/infra:NoSchedule,gpu=true:NoExecute")) == 0
 	count(registering({"taints": [{"key": "gpu", "effect": "NoSchedule"}]})) == 0
 	every labels in [
-		"node.kubernetes.io/role=worker, topology.kubernetes.io/zone=1", "cluster.x-k8s.io/pool=", "",
+		"node.kubernetes.io/role=worker, topology.kubernetes.io/zone=1", "cluster.x-k8s.io/pool=", "", "gpu",
 		"a.kubelet.kubernetes.io/b=c", "zone={{ ds.meta_data.zone }}", "${LABELS}",
 	] {
 		count(given("node-labels", labels)) == 0

@@ -37,7 +37,7 @@ findings contains {
 	has_old_flag
 	some flags in kubeadm.flags
 	some arg in flags.args
-	removed := removed_in(flags.component, arg.name)
+	removed := facts.flags.removed[flags.component][arg.name]
 	some version in lib.group_versions
 	lib.minor(version) >= removed
 }
@@ -62,16 +62,21 @@ findings contains {
 
 # A cheap first look, which spares most bootstraps the paths of all their flags.
 has_old_flag if {
-	some name in kubeadm.names
-	some table in facts.flags.removed
+	some section in ["initConfiguration", "joinConfiguration"]
+	names_one(lib.bootstrap.value[section].nodeRegistration.kubeletExtraArgs, facts.flags.removed.kubelet)
+}
+
+has_old_flag if names_one(components.apiServer.extraArgs, facts.flags.removed["kube-apiserver"])
+
+has_old_flag if names_one(components.controllerManager.extraArgs, facts.flags.removed["kube-controller-manager"])
+
+has_old_flag if names_one(components.scheduler.extraArgs, facts.flags.removed["kube-scheduler"])
+
+components := input.object.spec.kubeadmConfigSpec.clusterConfiguration
+
+names_one(args, table) if table[args[_].name]
+
+names_one(args, table) if {
+	some name, _ in args
 	table[name]
 }
-
-has_old_flag if {
-	some name in kubeadm.names
-	facts.flags.removed_everywhere[name]
-}
-
-removed_in(component, name) := facts.flags.removed[component][name]
-
-removed_in(_, name) := facts.flags.removed_everywhere[name]
