@@ -37,7 +37,7 @@ corpus: build
 
 lint:
 	golangci-lint run ./...
-	regal lint policies examples
+	regal lint policies causes examples
 
 # KEEP=1 leaves the API server running, and prints its kubeconfig.
 demo:

@@ -15,7 +15,7 @@ rules:
         files: ["*_test.rego"] # a test's helper is test context too
   style:
     function-arg-return:
-      except-functions: [print, guard.input, guard.template_input, guard.upstream_input] # `policy test` provides guard.*
+      except-functions: [print, guard.input, guard.template_input, guard.upstream_input, guard.diagnosis_input] # `policy test` provides guard.*
     external-reference:
       level: ignore # helpers read the input and the tables of facts
     line-length:

@@ -122,6 +122,49 @@ rules:
   - list
   - watch
 - apiGroups:
+  - addons.cluster.x-k8s.io
+  resources:
+  - clusterresourcesetbindings
+  - helmreleaseproxies
+  verbs:
+  - list
+- apiGroups:
+  - containerservice.azure.com
+  resources:
+  - fleetsmembers
+  - managedclusters
+  - managedclustersagentpools
+  verbs:
+  - list
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - azuremachinepoolmachines
+  verbs:
+  - list
+- apiGroups:
+  - kubernetesconfiguration.azure.com
+  resources:
+  - extensions
+  verbs:
+  - list
+- apiGroups:
+  - network.azure.com
+  resources:
+  - bastionhosts
+  - natgateways
+  - privateendpoints
+  - virtualnetworks
+  - virtualnetworkssubnets
+  verbs:
+  - list
+- apiGroups:
+  - resources.azure.com
+  resources:
+  - resourcegroups
+  verbs:
+  - list
+- apiGroups:
   - ""
   resources:
   - events

@@ -1,8 +1,11 @@
-// Command docs writes docs/rules and docs/library.md from the METADATA blocks under policies/.
+// Command docs writes docs/rules, docs/causes and docs/library.md from the METADATA blocks under policies/ and causes/.
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"log"
 	"maps"
 	"os"
@@ -12,6 +15,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/capz-guard/capz-guard/causes"
 	"github.com/capz-guard/capz-guard/internal/catalogue"
 	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/policies"
@@ -30,7 +34,7 @@ func write() error {
 	if err != nil {
 		return err
 	}
-	if err := os.RemoveAll("docs/rules"); err != nil {
+	if err := errors.Join(os.RemoveAll("docs/rules"), os.RemoveAll("docs/causes")); err != nil {
 		return err
 	}
 	for name, text := range files {
@@ -63,12 +67,33 @@ func pages() (map[string]string, error) {
 		files["docs/rules/"+rule.ID+".md"] = notice + catalogue.Page(rule)
 	}
 	files["docs/rules/README.md"] = index
-	files["docs/library.md"], err = library()
-	return files, err
+	library, err := describeLibrary(policies.FS())
+	files["docs/library.md"] = notice + "# The Rego library\n\nEvery rule can import these packages, and what is listed here keeps working in later releases. " +
+		"Names that start with `_` and the tables under `data.facts` are private. `data.fixture` is for tests.\n" + library
+	return files, errors.Join(err, addCauses(files))
 }
 
-func library() (string, error) {
-	modules, err := policy.Glob(policies.FS(), "lib/*.rego", "fixture/*.rego").WithoutTests().Parse()
+func addCauses(files map[string]string) error {
+	builtin, err := policy.BuiltinCauses()
+	if err != nil {
+		return err
+	}
+	notice := strings.Replace(notice, "policies/", "causes/", 1)
+	index := notice + "# Causes\n\nWhat [`capz-guard diagnose`](../diagnose.md) can name. For one machine or pool, the earlier row wins. " +
+		"A cause without a stage has that of the object that shows it.\n\n| cause | stage | means |\n|---|---|---|\n"
+	for _, cause := range slices.SortedFunc(slices.Values(builtin.All), func(a, b *policy.Cause) int { return cmp.Compare(a.Order, b.Order) }) {
+		index += fmt.Sprintf("| [%s](%[1]s.md) | %s | %s |\n", cause.ID, cause.Stage, cause.Title)
+		files["docs/causes/"+cause.ID+".md"] = notice + catalogue.CausePage(cause)
+	}
+	files["docs/causes/README.md"] = index
+	library, err := describeLibrary(causes.FS())
+	files["docs/causes/library.md"] = notice + "# The library for causes\n\nEvery cause can import `data.diagnosis`, and its tests `data.dump`. " +
+		"Names that start with `_` are private.\n" + library
+	return err
+}
+
+func describeLibrary(tree fs.FS) (string, error) {
+	modules, err := policy.Glob(tree, "lib/*.rego", "fixture/*.rego").WithoutTests().Parse()
 	if err != nil {
 		return "", err
 	}
@@ -87,8 +112,7 @@ func library() (string, error) {
 			}
 		}
 	}
-	text := notice + "# The Rego library\n\nEvery rule can import these packages, and what is listed here keeps working in later releases. " +
-		"Names that start with `_` and the tables under `data.facts` are private. `data.fixture` is for tests.\n"
+	text := ""
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		slices.Sort(entries[name])
 		text += fmt.Sprintf("\n## %s\n\n%s| name | gives |\n|---|---|\n%s", name, about[name], strings.Join(slices.Compact(entries[name]), ""))

@@ -20,9 +20,10 @@ func TestGeneratedPagesAreCurrent(t *testing.T) {
 		}
 	}
 	present, _ := filepath.Glob("docs/rules/*")
-	for _, name := range present {
+	causes, _ := filepath.Glob("docs/causes/*")
+	for _, name := range append(present, causes...) {
 		if want[name] == "" {
-			t.Errorf("%s belongs to no rule: run make generate", name)
+			t.Errorf("%s belongs to no rule or cause: run make generate", name)
 		}
 	}
 }
@@ -30,7 +31,7 @@ func TestGeneratedPagesAreCurrent(t *testing.T) {
 func TestLinksBetweenPagesLeadSomewhere(t *testing.T) {
 	t.Chdir("../..")
 	docs, _ := filepath.Glob("docs/*.md")
-	for _, page := range append(docs, "README.md", "docs/rules/README.md") {
+	for _, page := range append(docs, "README.md", "docs/rules/README.md", "docs/causes/README.md") {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)

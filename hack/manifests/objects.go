@@ -10,6 +10,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/capz-guard/capz-guard/internal/diagnose"
 	"github.com/capz-guard/capz-guard/internal/reload"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
@@ -127,7 +128,7 @@ func admitted() []*schema.Kind {
 	return slices.DeleteFunc(schema.Kinds(), func(k *schema.Kind) bool { return k.Use != schema.Admitted })
 }
 
-// clusterRole reads the watched kinds, but for Secrets, and writes the audit's results.
+// clusterRole reads the watched kinds, but for Secrets, lists what else a diagnosis needs, and writes the audit's results.
 func clusterRole() *rbacv1.ClusterRole {
 	role := &rbacv1.ClusterRole{
 		TypeMeta:   metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "ClusterRole"},
@@ -139,6 +140,9 @@ func clusterRole() *rbacv1.ClusterRole {
 	watched := slices.DeleteFunc(schema.Kinds(), func(k *schema.Kind) bool { return k == schema.Secret })
 	for _, g := range byGroup(watched) {
 		allow(g.name, g.resources, "get", "list", "watch")
+	}
+	for _, group := range slices.Sorted(maps.Keys(diagnose.Resources())) {
+		allow(group, diagnose.Resources()[group], "list")
 	}
 	allow("", []string{"events"}, "list", "create", "patch", "delete")
 	allow("openreports.io", []string{"reports"}, "list", "create", "patch", "delete")

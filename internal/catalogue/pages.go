@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -9,22 +10,28 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capz-guard/capz-guard/causes"
 	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/policies"
 )
 
 // Page describes a rule in Markdown that also reads well as plain text.
 func Page(rule *policy.Rule) string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "# %s\n\n**%s.**\n\n", rule.ID, strings.TrimSuffix(rule.Title, "."))
-	if rule.Description != "" {
-		fmt.Fprintf(&b, "%s\n\n", Wrap(rule.Description, ""))
-	}
-	item := func(name, text string) {
-		if text != "" {
-			fmt.Fprintf(&b, "%s\n", Wrap("- "+name+": "+text, "  "))
-		}
-	}
+	return page(rule, func(item func(name, text string)) { describeRule(rule, item) })
+}
+
+// CausePage is Page for a cause of diagnose.
+func CausePage(cause *policy.Cause) string {
+	return page(cause.Rule, func(item func(name, text string)) {
+		item("Found by", "`capz-guard diagnose`")
+		item("Stage", cmp.Or(cause.Stage, "that of the object that shows it"))
+		item("Fix", cause.Fix)
+		item("Explains", strings.Join(cause.Explains, ", "))
+		item("Rules that may account for it", strings.Join(cause.Rules, ", "))
+	})
+}
+
+func describeRule(rule *policy.Rule, item func(name, text string)) {
 	item("Kinds", strings.ReplaceAll(strings.Join(rule.Kinds, ", "), "*", "all"))
 	item("Basis", fmt.Sprintf("%s (%s)", rule.Basis, verdicts(rule)))
 	item("Requests", strings.ReplaceAll(strings.Trim(fmt.Sprint(rule.Operations), "[]"), " ", ", "))
@@ -45,6 +52,21 @@ func Page(rule *policy.Rule) string {
 		}
 		item("Param `"+name+"`", fmt.Sprintf("%s (%s)", rule.Params[name].Description, form))
 	}
+}
+
+// page has describe list the facts.
+func page(rule *policy.Rule, describe func(item func(name, text string))) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "# %s\n\n**%s.**\n\n", rule.ID, strings.TrimSuffix(rule.Title, "."))
+	if rule.Description != "" {
+		fmt.Fprintf(&b, "%s\n\n", Wrap(rule.Description, ""))
+	}
+	item := func(name, text string) {
+		if text != "" {
+			fmt.Fprintf(&b, "%s\n", Wrap("- "+name+": "+text, "  "))
+		}
+	}
+	describe(item)
 	list := func(heading, format string, items []string) {
 		if len(items) > 0 {
 			fmt.Fprintf(&b, "\n## %s\n\n", heading)
@@ -91,8 +113,11 @@ func patch(rule *policy.Rule) string {
 func beside(rule *policy.Rule, name string) string {
 	name = path.Join(path.Dir(rule.File), name)
 	read := os.ReadFile
-	if !rule.Custom {
-		read = func(name string) ([]byte, error) { return fs.ReadFile(policies.FS(), name) }
+	if tree := policies.FS(); !rule.Custom {
+		if rule.Category == policy.CauseCategory {
+			tree = causes.FS()
+		}
+		read = func(name string) ([]byte, error) { return fs.ReadFile(tree, name) }
 	}
 	text, _ := read(name)
 	return string(text)

@@ -1,4 +1,4 @@
-// Package catalogue describes rules to people: it finds them from error text, and writes their pages.
+// Package catalogue describes rules and causes to people: it finds them from error text, and writes their pages.
 package catalogue
 
 import (

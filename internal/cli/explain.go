@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capz-guard/capz-guard/internal/catalogue"
+	"github.com/capz-guard/capz-guard/internal/diagnose"
 	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/suggest"
 )
@@ -18,15 +20,15 @@ import (
 func newExplainCommand() *cobra.Command {
 	var flags ruleFlags
 	cmd := &cobra.Command{
-		Use:   "explain [RULE | error text | -]",
-		Short: "List the rules, show one, or find those that fit an error",
-		Long: `List the rules, show one, or find those that fit an error. "-" reads the text from standard input.
+		Use:   "explain [RULE | CAUSE | error text | -]",
+		Short: "List the rules and the causes of diagnose, show one, or find those that fit an error",
+		Long: `List the rules and the causes of diagnose, show one, or find those that fit an error. "-" reads the text from standard input.
 
 Exit status: 0, or 1 when nothing fits.`,
 		Example: `  capz-guard explain cni-missing
   capz-guard explain "could not find a JWS signature in the cluster-info ConfigMap"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			e, err := flags.catalogue()
+			rules, causes, err := flags.rulesAndCauses()
 			if err != nil {
 				return err
 			}
@@ -39,20 +41,38 @@ Exit status: 0, or 1 when nothing fits.`,
 				text = string(data)
 			}
 			if len(args) == 0 {
-				return listRules(cmd.OutOrStdout(), e.Rules())
+				return listRules(cmd.OutOrStdout(), rules)
 			}
-			return explain(cmd, e.Rules(), text)
+			return explain(cmd, rules, causes, text)
 		},
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-			var ids []string
-			if e, err := flags.catalogue(); err == nil {
-				ids = ruleIDs(e.Rules())
-			}
-			return ids, cobra.ShellCompDirectiveNoFileComp
+			rules, _, _ := flags.rulesAndCauses() // On a failure there is nothing to offer.
+			return ruleIDs(rules), cobra.ShellCompDirectiveNoFileComp
 		},
 	}
 	flags.register(cmd)
 	return cmd
+}
+
+// rulesAndCauses returns the rules and then the causes, and the latter by id as well.
+func (f *ruleFlags) rulesAndCauses() ([]*policy.Rule, map[string]*policy.Cause, error) {
+	e, err := f.catalogue()
+	if err != nil {
+		return nil, nil, err
+	}
+	builtin, err := policy.BuiltinCauses()
+	if err != nil {
+		return nil, nil, err
+	}
+	d, err := diagnose.New(builtin, e.Sets()...)
+	if err != nil {
+		return nil, nil, err
+	}
+	all, causes := catalogue.ByCategory(e.Rules()), map[string]*policy.Cause{}
+	for _, cause := range d.Causes() {
+		all, causes[cause.ID] = append(all, cause.Rule), cause
+	}
+	return all, causes, nil
 }
 
 func ruleIDs(rules []*policy.Rule) []string {
@@ -66,8 +86,8 @@ func ruleIDs(rules []*policy.Rule) []string {
 func listRules(out io.Writer, rules []*policy.Rule) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "CATEGORY\tRULE\tBASIS\tTITLE")
-	for _, rule := range catalogue.ByCategory(rules) {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", rule.Category, rule.ID, rule.Basis, rule.Title)
+	for _, rule := range rules {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", rule.Category, rule.ID, cmp.Or(rule.Basis, "-"), rule.Title)
 	}
 	return table.Flush()
 }
@@ -75,11 +95,17 @@ func listRules(out io.Writer, rules []*policy.Rule) error {
 // houseDenial finds the rule in an answer of the webhook, or in a line of check.
 var houseDenial = regexp.MustCompile(`(?:capz-guard\.dev\W+ denied the request: |Warning: |\s(?:deny|warn)\s+\S+\s+)\[([a-z][a-z0-9-]*)\]`)
 
-func explain(cmd *cobra.Command, rules []*policy.Rule, text string) error {
+func explain(cmd *cobra.Command, rules []*policy.Rule, causes map[string]*policy.Cause, text string) error {
 	ids := ruleIDs(rules)
 	// A pasted denial names its rule in brackets.
 	if i := slices.IndexFunc(ids, func(id string) bool { return text == id || strings.Contains(text, "["+id+"]") }); i >= 0 {
-		_, err := io.WriteString(cmd.OutOrStdout(), catalogue.Page(rules[i]))
+		var page string
+		if rules[i].Category == policy.CauseCategory && causes[ids[i]] != nil {
+			page = catalogue.CausePage(causes[ids[i]])
+		} else {
+			page = catalogue.Page(rules[i])
+		}
+		_, err := io.WriteString(cmd.OutOrStdout(), page)
 		return err
 	}
 	if denial := houseDenial.FindStringSubmatch(text); denial != nil {
@@ -99,6 +125,9 @@ func explain(cmd *cobra.Command, rules []*policy.Rule, text string) error {
 	matches := catalogue.Search(rules, text)
 	for _, match := range matches {
 		fmt.Fprintf(&b, "%s: %s\n", match.Rule.ID, match.Rule.Title)
+		if causes[match.Rule.ID] != nil {
+			b.WriteString("  found by: capz-guard diagnose\n")
+		}
 		if match.By != "" {
 			fmt.Fprintf(&b, "  symptom: %s\n", match.By)
 		}
@@ -108,11 +137,11 @@ func explain(cmd *cobra.Command, rules []*policy.Rule, text string) error {
 		b.WriteByte('\n')
 	}
 	if b.Len() == 0 {
-		cmd.PrintErrf("No rule has that id or symptom%s\n`capz-guard explain` lists them all.\n", suggest.Hint(text, ids))
+		cmd.PrintErrf("No rule or cause has that id or symptom%s\n`capz-guard explain` lists them all.\n", suggest.Hint(text, ids))
 		return exitDenied
 	}
 	if len(matches) > 0 {
-		b.WriteString("`capz-guard explain RULE` shows a rule with its examples.\n")
+		b.WriteString("`capz-guard explain ID` shows a rule or a cause with its examples.\n")
 	}
 	_, err = io.WriteString(cmd.OutOrStdout(), b.String())
 	return err

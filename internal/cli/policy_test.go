@@ -89,13 +89,14 @@ func TestPolicyInput(t *testing.T) {
 func TestExplain(t *testing.T) {
 	runLine(t, 0, []string{"explain"}, "cni-missing", "Subscription is not set")
 	runLine(t, 0, []string{"explain", "image-os-mismatch"}, "## Bad", "## Good", "osType: Windows")
+	runLine(t, 0, []string{"explain", "cni-not-ready"}, "Stage: cni", "cni-missing", "## Bad")
 	runLine(t, 1, []string{"explain", "cni-mising"}, `did you mean "cni-missing"`)
 	for text, want := range map[string][]string{
 		"could not find a JWS signature in the cluster-info ConfigMap":   {"static-bootstrap-token:", "vmss-external-scaling-stale-token:"},
 		"OSProvisioningClientError":                                      {"image-not-allowed:"},
 		"kubelet[812]: NetworkReady=false: CNI plugin\n not initialized": {"cni-missing:", "cni-label-unmatched:"},
 		"denied the request: [ccm-missing] the kubelets wait":            {"# ccm-missing"},
-		"dial tcp: lookup login.microsoftonline.com: no such host":       {"No rule prevents this", "issues/4570"},
+		"dial tcp: lookup login.microsoftonline.com: no such host":       {"azure-unreachable:", "found by: capz-guard diagnose"},
 
 		`admission webhook "validate.capz-guard.dev" denied the request: [cost-tag] no tag`:          {"cost-tag is no built-in rule"},
 		`admission webhook "validate.capz-guard.dev" denied the request: capz-guard is busy`:         {"apply again"},

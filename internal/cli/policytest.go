@@ -50,7 +50,7 @@ func newPolicyTestCommand() *cobra.Command {
 	cmd.Flags().StringVar(&only, "run", "", "test only the files whose path matches this `regexp`")
 	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "list the tests that pass too")
 	cmd.Flags().Float64Var(&threshold, "coverage", 0, "fail below this `percent` of lines covered")
-	cmd.Flags().BoolVar(&builtin, "builtin", false, "the folder is capz-guard's own policies/")
+	cmd.Flags().BoolVar(&builtin, "builtin", false, "the folder is capz-guard's own policies/ or causes/")
 	return cmd
 }
 

@@ -30,7 +30,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-		newCheckCommand(), newFixCommand(), newServeCommand(), newAuditCommand(),
+		newCheckCommand(), newFixCommand(), newServeCommand(), newAuditCommand(), newDiagnoseCommand(),
 		newExplainCommand(), newPolicyCommand(), newFactsCommand(), newVersionCommand(),
 	)
 	root.SetArgs(args)

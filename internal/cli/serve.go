@@ -25,6 +25,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/certs"
 	"github.com/capz-guard/capz-guard/internal/audit"
+	"github.com/capz-guard/capz-guard/internal/diagnose"
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/live"
@@ -44,7 +45,7 @@ type serveCommand struct {
 	with                                                       []string
 	webhookAddress, metricsAddress, probeAddress, pprofAddress string
 	readSecrets, audit                                         bool
-	auditGrace, shutdownDelay                                  time.Duration
+	auditGrace, diagnoseInterval, shutdownDelay                time.Duration
 	certificate                                                certs.Options
 
 	draining atomic.Bool
@@ -76,6 +77,7 @@ func newServeCommand() *cobra.Command {
 	f.BoolVar(&c.readSecrets, "read-secrets", false, "read the Secrets that objects name, to see which keys they have")
 	f.BoolVar(&c.audit, "audit", true, "audit stored objects, on the elected replica")
 	f.DurationVar(&c.auditGrace, "audit-grace", audit.DefaultGrace, "how long the audit waits for something that is missing")
+	f.DurationVar(&c.diagnoseInterval, "diagnose-interval", diagnose.DefaultInterval, "how often the audit looks for stuck clusters; 0 for never")
 	f.DurationVar(&c.shutdownDelay, "shutdown-delay", 5*time.Second, "how long to go on answering after SIGTERM (0s with --with)")
 	cmd.MarkFlagsMutuallyExclusive("kubeconfig", "with")
 	return cmd
@@ -207,5 +209,9 @@ func (c *serveCommand) fromCluster(mgr manager.Manager, policies reload.Options,
 	}
 	cache.OnChange(auditor.Changed)
 	metrics.Registry.MustRegister(auditor.Metrics()...)
-	return mgr.Add(&elected{config: mgr.GetConfig(), namespace: c.namespace, work: auditor, able: func() bool { return hooks.Engine() != nil }})
+	work, err := c.withMonitor(mgr, auditor, hooks)
+	if err != nil {
+		return err
+	}
+	return mgr.Add(&elected{config: mgr.GetConfig(), namespace: c.namespace, work: work, able: func() bool { return hooks.Engine() != nil }})
 }

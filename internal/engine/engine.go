@@ -42,6 +42,7 @@ type Engine struct {
 
 	settings *settings.Settings
 	options  Options
+	sets     []*policy.Set
 	rules    map[string]*policy.Rule
 	byKind   map[*schema.Kind][]*policy.Rule
 	timeout  time.Duration
@@ -55,7 +56,7 @@ type Engine struct {
 // New checks the settings against the rules, and routes the rules by kind.
 func New(s *settings.Settings, options Options, sets ...*policy.Set) (*Engine, error) {
 	e := &Engine{
-		settings: s, options: options, timeout: cmp.Or(s.RuleTimeout, defaultRuleTimeout),
+		settings: s, options: options, sets: sets, timeout: cmp.Or(s.RuleTimeout, defaultRuleTimeout),
 		rules: map[string]*policy.Rule{}, byKind: map[*schema.Kind][]*policy.Rule{}, classes: newClasses(),
 	}
 	for _, set := range sets {
@@ -86,6 +87,9 @@ func (e *Engine) IdleSettings() []error {
 
 // Settings returns the settings that the engine was made with.
 func (e *Engine) Settings() *settings.Settings { return e.settings }
+
+// Sets returns the sets that the engine was made with.
+func (e *Engine) Sets() []*policy.Set { return e.sets }
 
 // Rules returns every rule, in the order of their ids.
 func (e *Engine) Rules() []*policy.Rule {

@@ -31,6 +31,7 @@ type Set struct {
 	reading storage.Transaction
 	// builtins is set for custom rules, whose use of memory is metered.
 	builtins map[string]*topdown.Builtin
+	causes   func() (*Causes, error)
 }
 
 // Builtin compiles the embedded rules. What CheckBuiltin proves of them is not proved again at each start.
@@ -77,6 +78,8 @@ func Compile(sources Sources) (*Set, error) {
 			return nil, errorAt(module.Package.Location, "the package %s belongs to capz-guard: choose another name", root)
 		}
 	}
+	causes := takeCauses(modules)
+	own := slices.Sorted(maps.Keys(modules))
 	rules, err := readRules(modules, true)
 	if err != nil {
 		return nil, err
@@ -99,10 +102,11 @@ func Compile(sources Sources) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(checkReferences(set.compiler, sources.WithoutTests().Modules(), data), checkOverlap(set.compiler, data), set.findFleetKeys())
+	err = errors.Join(checkReferences(set.compiler, own, data), checkOverlap(set.compiler, data), set.findFleetKeys())
 	if err != nil {
 		return nil, err
 	}
+	set.causes = deferCauses(causes, data)
 	set.useMetered()
 	return set, set.useData(data)
 }

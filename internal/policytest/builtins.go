@@ -23,6 +23,7 @@ func inputBuiltins() []*tester.Builtin {
 	return []*tester.Builtin{
 		inputBuiltin("guard.input", graph.Options{}),
 		inputBuiltin("guard.template_input", graph.Options{Template: true}),
+		diagnosisInputBuiltin(),
 		upstreamBuiltin(),
 	}
 }

@@ -20,10 +20,7 @@ import (
 
 // examples judges the bad.yaml and good.yaml beside a rule, where they exist.
 func (s Suite) examples(ctx context.Context, set *policy.Set, rule *policy.Rule) []Outcome {
-	folder := path.Dir(rule.File)
-	if relative, err := filepath.Rel(s.Name, folder); err == nil && !s.Builtin {
-		folder = filepath.ToSlash(relative)
-	}
+	folder := s.folderOf(rule)
 	var outcomes []Outcome
 	for _, file := range []string{"bad.yaml", "good.yaml"} {
 		data, err := fs.ReadFile(s.Files, path.Join(folder, file))
@@ -49,6 +46,14 @@ func (s Suite) examples(ctx context.Context, set *policy.Set, rule *policy.Rule)
 		outcomes = append(outcomes, outcome)
 	}
 	return outcomes
+}
+
+func (s Suite) folderOf(rule *policy.Rule) string {
+	folder := path.Dir(rule.File)
+	if relative, err := filepath.Rel(s.Name, folder); err == nil && !s.Builtin {
+		return filepath.ToSlash(relative)
+	}
+	return folder
 }
 
 // judge returns a rule's findings on an example, as `check --complete` would. For a rule that runs

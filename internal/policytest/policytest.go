@@ -1,4 +1,4 @@
-// Package policytest tests a folder of rules: their Rego tests, and their bad.yaml and good.yaml.
+// Package policytest tests a folder of rules or causes: their Rego tests, and their bad.yaml and good.yaml.
 package policytest
 
 import (
@@ -26,7 +26,7 @@ type Suite struct {
 	Files fs.FS
 	// Name goes before the name of each file in what is reported.
 	Name string
-	// Builtin says that the folder is capz-guard's own policies/, with the library in it.
+	// Builtin says that the folder is capz-guard's own policies/ or causes/, with the library in it.
 	Builtin bool
 	// Only, if set, chooses the rules and other packages to test, by name.
 	Only *regexp.Regexp
@@ -57,16 +57,23 @@ func (s Suite) Run(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	tree, measured := s.Files, sources.WithoutTests()
-	var set *policy.Set
-	if s.Builtin {
+	set := &policy.Set{}
+	switch {
+	case s.Builtin && s.holdsBuiltinCauses():
+		tree = policies.FS()
+	case s.Builtin:
 		set, err = policy.CheckBuiltin(s.Files)
-	} else {
+	default:
 		set, err = policy.Compile(sources)
 		tree = policies.FS()
 		for name, text := range policy.Glob(tree, "lib/*.rego", "fixture/*.rego").WithoutTests() {
 			sources["capz-guard:"+name] = text
 		}
 	}
+	if err != nil {
+		return nil, err
+	}
+	diagnoser, causes, err := s.causes(set, sources)
 	if err != nil {
 		return nil, err
 	}
@@ -81,6 +88,11 @@ func (s Suite) Run(ctx context.Context) (*Report, error) {
 	for _, rule := range set.Rules {
 		if s.Only == nil || s.Only.MatchString(rule.File) {
 			report.Outcomes = append(report.Outcomes, s.examples(ctx, set, rule)...)
+		}
+	}
+	for _, cause := range causes {
+		if s.Only == nil || s.Only.MatchString(cause.File) {
+			report.Outcomes = append(report.Outcomes, s.causeExamples(ctx, diagnoser, cause)...)
 		}
 	}
 	slices.SortStableFunc(report.Outcomes, func(a, b Outcome) int {

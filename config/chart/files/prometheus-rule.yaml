@@ -81,3 +81,13 @@ spec:
       for: 30m
       labels:
         severity: info
+    - alert: CapzGuardClusterStuck
+      annotations:
+        summary: 'Cluster {{ $labels.cluster_namespace }}/{{ $labels.cluster_name
+          }} is stuck: {{ $labels.cause }}. Its Events and `capz-guard diagnose` say
+          more.'
+      expr: max by (cluster_namespace, cluster_name, cause) (capz_guard_stuck_clusters{cause!="paused"})
+        > 0
+      for: 10m
+      labels:
+        severity: warning

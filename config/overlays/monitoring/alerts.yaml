@@ -55,3 +55,11 @@ groups:
         labels: {severity: info}
         annotations:
           summary: Stored objects break rule {{ $labels.rule }}. `capz-guard audit` lists them.
+      - alert: CapzGuardClusterStuck
+        expr: max by (cluster_namespace, cluster_name, cause) (capz_guard_stuck_clusters{cause!="paused"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            Cluster {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} is stuck: {{ $labels.cause }}.
+            Its Events and `capz-guard diagnose` say more.

@@ -26,3 +26,15 @@ tests:
           - exp_labels: {severity: critical, certificate: serving}
             exp_annotations:
               summary: The serving certificate expires within a week and has not been renewed.
+  - name: a stuck cluster alerts, and a paused one does not
+    interval: 1m
+    input_series:
+      - {series: 'capz_guard_stuck_clusters{cluster_namespace="a", cluster_name="shop", cause="cni-not-ready"}', values: 1x20}
+      - {series: 'capz_guard_stuck_clusters{cluster_namespace="a", cluster_name="moved", cause="paused"}', values: 1x20}
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: CapzGuardClusterStuck
+        exp_alerts:
+          - exp_labels: {severity: warning, cluster_namespace: a, cluster_name: shop, cause: cni-not-ready}
+            exp_annotations:
+              summary: "Cluster a/shop is stuck: cni-not-ready. Its Events and `capz-guard diagnose` say more."

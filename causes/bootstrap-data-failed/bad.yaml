@@ -1,0 +1,30 @@
+apiVersion: capz-guard.dev/v1
+kind: Snapshot
+time: "2026-03-02T12:00:00Z"
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: shop
+  creationTimestamp: "2026-03-02T11:00:00Z"
+status:
+  conditions:
+  - type: ControlPlaneInitialized
+    status: "True"
+    reason: Initialized
+    lastTransitionTime: "2026-03-02T11:10:00Z"
+---
+apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
+kind: KubeadmConfig
+metadata:
+  name: shop-0
+  creationTimestamp: "2026-03-02T11:00:00Z"
+  labels: {cluster.x-k8s.io/cluster-name: shop}
+status:
+  conditions:
+  - type: DataSecretAvailable
+    status: "False"
+    reason: NotAvailable
+    lastTransitionTime: "2026-03-02T11:10:00Z"
+    message: |-
+      Failed to read content from secrets for spec.files

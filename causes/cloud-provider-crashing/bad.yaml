@@ -1,0 +1,36 @@
+apiVersion: capz-guard.dev/v1
+kind: Snapshot
+time: "2026-03-02T12:00:00Z"
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: shop
+  creationTimestamp: "2026-03-02T11:00:00Z"
+status:
+  conditions:
+  - type: ControlPlaneInitialized
+    status: "True"
+    reason: Initialized
+    lastTransitionTime: "2026-03-02T11:10:00Z"
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: AzureMachine
+metadata:
+  name: shop-0
+  creationTimestamp: "2026-03-02T11:00:00Z"
+  labels: {cluster.x-k8s.io/cluster-name: shop}
+status:
+  ready: true
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: cloud-node-manager-x7k2p
+  creationTimestamp: "2026-03-02T11:00:00Z"
+  namespace: kube-system
+spec:
+  nodeName: shop-0
+status:
+  containerStatuses:
+  - {name: cloud-node-manager, restartCount: 14, state: {waiting: {reason: CrashLoopBackOff}}}

@@ -1,0 +1,28 @@
+apiVersion: capz-guard.dev/v1
+kind: Snapshot
+time: "2026-03-02T12:00:00Z"
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: shop
+  creationTimestamp: "2026-03-02T11:00:00Z"
+status:
+  conditions:
+  - type: ControlPlaneInitialized
+    status: "True"
+    reason: Initialized
+    lastTransitionTime: "2026-03-02T11:10:00Z"
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Machine
+metadata:
+  name: shop-0
+  creationTimestamp: "2026-03-02T11:00:00Z"
+  labels: {cluster.x-k8s.io/cluster-name: shop, cluster.x-k8s.io/control-plane: ""}
+status:
+  conditions:
+  - type: InfrastructureReady
+    status: "True"
+    reason: Ready
+    lastTransitionTime: "2026-03-02T11:10:00Z"

@@ -1,0 +1,24 @@
+apiVersion: capz-guard.dev/v1
+kind: Snapshot
+time: "2026-03-02T12:00:00Z"
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: shop
+  creationTimestamp: "2026-03-02T11:00:00Z"
+status:
+  conditions:
+  - type: ControlPlaneInitialized
+    status: "True"
+    reason: Initialized
+    lastTransitionTime: "2026-03-02T11:10:00Z"
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: AzureMachine
+metadata:
+  name: shop-0
+  creationTimestamp: "2026-03-02T11:00:00Z"
+  labels: {cluster.x-k8s.io/cluster-name: shop}
+status:
+  failureMessage: VM with provider id "azure:///shop-0" has been deleted

@@ -1,0 +1,27 @@
+apiVersion: capz-guard.dev/v1
+kind: Snapshot
+time: "2026-03-02T12:00:00Z"
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: shop
+  creationTimestamp: "2026-03-02T11:00:00Z"
+status:
+  phase: Provisioning
+---
+apiVersion: resources.azure.com/v1api20200601
+kind: ResourceGroup
+metadata:
+  name: shop
+  creationTimestamp: "2026-03-02T11:00:00Z"
+  labels: {cluster.x-k8s.io/cluster-name: shop}
+status:
+  conditions:
+  - type: Ready
+    status: "False"
+    reason: Failed
+    lastTransitionTime: "2026-03-02T11:10:00Z"
+    message: |-
+      AADSTS700213: No matching federated identity record found for presented assertion subject
+      'system:serviceaccount:capz-system:azureserviceoperator-default'.

@@ -1,0 +1,18 @@
+package causes["image-missing_test"]
+
+import data.causes["image-missing"] as cause
+import data.dump
+
+found(given) := names if {
+	names := dump.named(cause.findings) with input as given
+}
+
+sentence := "The platform image 'shop:nodes:ubuntu:latest' is not available."
+
+test_the_code_on_a_machine if found(dump.vm_error(dump.response(404, "GalleryImageNotFound", "No."))) == {"AzureMachine/shop-0"}
+
+test_the_code_on_an_aso_object if found(dump.aso_error("ManagedCluster", "GalleryImageNotFound", "No.")) == {"ManagedCluster/shop"}
+
+test_the_sentence_without_its_code if found(dump.quoted(sentence)) == {"AzureManagedControlPlane/shop"}
+
+test_another_code if found(dump.vm_error(dump.response(400, "InvalidParameter", "No."))) == set()

@@ -1,0 +1,19 @@
+apiVersion: capz-guard.dev/v1
+kind: Snapshot
+time: "2026-03-02T12:00:00Z"
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: shop
+  creationTimestamp: "2026-03-02T11:00:00Z"
+spec:
+  infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureCluster, name: shop}
+status:
+  conditions:
+  - type: InfrastructureReady
+    status: "False"
+    reason: ObjectDoesNotExist
+    lastTransitionTime: "2026-03-02T11:10:00Z"
+    message: |-
+      AzureCluster does not exist

@@ -1,0 +1,29 @@
+apiVersion: capz-guard.dev/v1
+kind: Snapshot
+time: "2026-03-02T12:00:00Z"
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: shop
+  creationTimestamp: "2026-03-02T11:00:00Z"
+status:
+  phase: Provisioning
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: AzureCluster
+metadata:
+  name: shop
+  creationTimestamp: "2026-03-02T11:00:00Z"
+  labels: {cluster.x-k8s.io/cluster-name: shop}
+status:
+  conditions:
+  - type: NetworkInfrastructureReady
+    status: "False"
+    reason: Failed
+    lastTransitionTime: "2026-03-02T11:10:00Z"
+    message: |-
+      skus failed to create or update. err: PUT https://management.azure.com/...
+      RESPONSE 404
+      ERROR CODE: SubscriptionNotFound
+      {"error": {"message": "The subscription 'bbbbbbbb-cccc-4ddd-8eee-ffffffffffff' could not be found."}}

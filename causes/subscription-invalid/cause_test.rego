@@ -1,0 +1,18 @@
+package causes["subscription-invalid_test"]
+
+import data.causes["subscription-invalid"] as cause
+import data.dump
+
+found(given) := names if {
+	names := dump.named(cause.findings) with input as given
+}
+
+sentence := "The subscription 'bbbbbbbb-cccc-4ddd-8eee-ffffffffffff' could not be found."
+
+test_the_code_on_a_machine if found(dump.vm_error(dump.response(404, "SubscriptionNotFound", "No."))) == {"AzureMachine/shop-0"}
+
+test_the_code_on_an_aso_object if found(dump.aso_error("ManagedCluster", "SubscriptionNotFound", "No.")) == {"ManagedCluster/shop"}
+
+test_the_sentence_without_its_code if found(dump.quoted(sentence)) == {"AzureManagedControlPlane/shop"}
+
+test_another_code if found(dump.vm_error(dump.response(400, "InvalidParameter", "No."))) == set()

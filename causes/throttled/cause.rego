@@ -1,0 +1,30 @@
+# METADATA
+# title: Azure throttles the subscription
+# description: >-
+#   Azure answers with the status 429, or with TooManyRequests inside another code. The code
+#   SubscriptionRequestsThrottled was not checked against a report.
+# related_resources:
+# - https://github.com/Azure/aks-engine/issues/3655
+# custom:
+#   order: 140
+#   symptoms:
+#   - TooManyRequests
+#   - SubscriptionRequestsThrottled
+#   - 429 Too Many Requests
+#   fix: >-
+#     it may pass; if not, find what else calls Azure in the subscription, such as autoscalers and cloud providers,
+#     and slow that down
+package causes["throttled"]
+
+import data.diagnosis
+
+message := "Azure is throttling requests in the subscription."
+
+codes := {"TooManyRequests", "SubscriptionRequestsThrottled", "Throttled"}
+
+findings contains {"signal": signal, "message": message} if some signal in diagnosis.told_by(codes, `(?i)too many requests`)
+
+findings contains {"signal": signal, "message": message} if {
+	some signal in diagnosis.errors
+	signal.azure.status == 429
+}

@@ -1,0 +1,33 @@
+apiVersion: capz-guard.dev/v1
+kind: Snapshot
+time: "2026-03-02T12:00:00Z"
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: shop
+  creationTimestamp: "2026-03-02T11:00:00Z"
+status:
+  conditions:
+  - type: ControlPlaneInitialized
+    status: "True"
+    reason: Initialized
+    lastTransitionTime: "2026-03-02T11:10:00Z"
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: AzureMachine
+metadata:
+  name: shop-0
+  creationTimestamp: "2026-03-02T11:00:00Z"
+  labels: {cluster.x-k8s.io/cluster-name: shop}
+status:
+  conditions:
+  - type: VMRunning
+    status: "False"
+    reason: Failed
+    lastTransitionTime: "2026-03-02T11:10:00Z"
+    message: |-
+      virtualmachine failed to create or update. err: PUT https://management.azure.com/...
+      RESPONSE 409
+      ERROR CODE: SkuNotAvailable
+      {"error": {"message": "The requested VM size Standard_D2s_v5 is currently not available in location 'westeurope'."}}
