@@ -168,6 +168,9 @@ func TestHelm(t *testing.T) {
 		"a version that is not served": {
 			changed("v1beta1\nkind: AzureClusterIdentity", "v1alpha3 "+here+"\nkind: AzureClusterIdentity", nil), []string{"@deny api-version-unserved", blank}, 0, "",
 		},
+		"a map that values fill": {
+			changed("      labels: {pool: shop-workers}", "      {{ toYaml (.Values.labels | default dict) }}", nil), []string{blank, "warn schema-invalid"}, 0, "",
+		},
 		"a required value": {changed(".Values.subscription | quote", `required "give it" .Values.subscription`, nil), nil, 0, ""},
 		"defaults that give no cluster": {
 			files{"chart/templates/shop.yaml": "{{ if .Values.on }}\n" + object("Cluster", "a", "a", "") + "{{ end }}"}, nil, 0, "give no cluster",
@@ -180,8 +183,24 @@ func TestHelm(t *testing.T) {
 		"output that is not YAML": {
 			changed("{{ .Values.azure.location }}", "a: b "+here, released), []string{"warn dangling-ref", "@error: the chart does not render: its output"}, 1, "",
 		},
+		"a wrong line of a named template": {changed("  location: {{ .Values.azure.location }}", `  {{- include "where" . | trim | nindent 2 }}`, files{
+			release: helmRelease(sound), "chart/templates/_a.tpl": "{{ define \"where\" }}\nlocation: westeurope\nresourceGruop: a " + here + "\n{{ end }}",
+		}), []string{"@deny schema-invalid"}, 1, ""},
+		"a wrong key among values": {changed("  location: {{ .Values.azure.location }}", "  {{- toYaml .Values.azure | nindent 2 }}", files{
+			release: helmRelease(sound + "    azure:\n      networkSpek: " + here + "\n        vnet: {name: a}"),
+		}), []string{"@deny schema-invalid"}, 1, ""},
+		"a broken release": {files{release: helmRelease("  values: a: b " + here)}, []string{blank, "@error: invalid YAML"}, 0, ""},
+		"a release in a broken kustomization": {
+			files{release: helmRelease(sound), "kustomization.yaml": "resources: [release.yaml, gone.yaml] " + here}, []string{blank, "@error: the kustomization does not build"}, 0, "",
+		},
+		"a chart of releases": {files{
+			"all/Chart.yaml": "{apiVersion: v2, name: all, version: 1.0.0}", "all/values.yaml": "id: none " + here,
+			"all/templates/a.yaml": helmRelease("  values:\n    subscription: {{ .Values.id }}"),
+		}, []string{"@warn subscription-id-malformed in HelmRelease flux-system/shop (all/values.yaml"}, 1, ""},
 		"another project's broken chart": {files{release: helmRelease(sound), "app/Chart.yaml": "name: [", "app/templates/a.yaml": "{{ nonsense"}, nil, 1, ""},
 		"a long loop":                    endless("{{ range until 2000000000 }}{{ end }}"),
+		"a long text":                    endless(`{{ repeat 2000000000 "ab" }}`),
+		"a short loop":                   {changed("{{ .Values.azure.location }}", "'{{ range 1 | until }}{{ range untilStep 0 2 2 }}\n{{- repeat 0 `a` }}{{ end }}{{ end }}'\n  resourceGruop: a "+here, released), []string{"deny location-invalid", "@deny schema-invalid"}, 1, ""},
 		"loops in loops":                 endless("{{ range 99999 | until }}{{ range 99999 }}{{ end }}{{ end }}"),
 		"a value that calls itself":      endless("{{ tpl .Values.again . }}"),
 	})
@@ -236,6 +255,7 @@ func TestArgoCD(t *testing.T) {
 			app:                 strings.ReplaceAll(set("  generators: [{git: {directories: [{path: 'fleet/*'}]}}]", "  source: {path: '{{path}}'}"), "{{ .name }}", "{{path.basename}}"),
 		}, []string{malformed + "a"}, 2, ""},
 		"a path that is partly known": {files{app: set("  generators: [{clusters: {}}]", "  source: {path: '{{metadata.annotations.top}}a'}")}, []string{malformed}, 1, ""},
+		"a remote chart of a cluster": {files{"fleet/a/shop.yaml": "", app: application("Application", "  source: {chart: azure-managed-cluster}")}, nil, 0, "[{ argo/app.yaml 6"},
 		"a remote chart": {
 			files{app: application("Application", "  source: {chart: nginx}")}, []string{"@deny subscription-id-malformed in  ("}, 1, "nginx is not in the repository",
 		},

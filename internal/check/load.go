@@ -89,6 +89,7 @@ func Load(in Input) *Set {
 			root.scope = filepath.Join(from.Path, fmt.Sprintf("\x00%09d", i)) // No file has such a name.
 		}
 		s.admit(root)
+		root.hideSecrets()
 		s.Roots, s.Errors, all = append(s.Roots, root), append(s.Errors, root.Errors...), append(all, root.Entries...)
 	}
 	parallel(len(all), func(i int) { all[i].read(in) })

@@ -91,6 +91,17 @@ func (r *Root) secrets() redact.Filter {
 	return redact.NewFilter(map[string]any{"data": values})
 }
 
+// hideSecrets takes those values out of the root's errors and gaps.
+func (r *Root) hideSecrets() {
+	filter := r.secrets()
+	for i, m := range r.Errors {
+		r.Errors[i].Message = filter.Text(m.Message)
+	}
+	for i, gap := range r.Gaps {
+		r.Gaps[i].Message.Message = filter.Text(gap.Message.Message)
+	}
+}
+
 // Place returns the line to edit for the finding.
 func (f Finding) Place() render.Place {
 	if f.Object.Key != f.Entry.Object.Key {

@@ -157,6 +157,13 @@ func TestKustomize(t *testing.T) {
 			files{prod: "resources: [../base, ../top]", "top/kustomization.yaml": "resources: [../prod] " + here},
 			[]string{"@error: the kustomization does not build: ../prod leads back"}, 1, "",
 		},
+		"a literal that is not shown": {
+			files{prod: base + "secretGenerator: [{name: a, literals: [hunter2]}]"},
+			[]string{"error: the kustomization does not build: loading KV pairs: a generator's literal sources are not all key=value ("}, 1, "",
+		},
+		"as Windows saves it": {files{
+			"base/shop.yaml": "\ufeff" + strings.ReplaceAll(shopWith(t), "\n", "\r\n"), prod: "\ufeff" + strings.ReplaceAll(base+operation("{kind: AzureCluster}", remove), "\n", "\r\n"),
+		}, []string{missing + "prod ("}, 2, ""},
 		"a broken document":       {files{"base/shop.yaml": faulty + "---\na: b: c " + here}, []string{missing + "dev", "@error: invalid YAML"}, 1, ""},
 		"another project's fault": {files{"app/kustomization.yaml": "resources: [gone.yaml]"}, nil, 1, "app/kustomization.yaml:1: skipped"},
 

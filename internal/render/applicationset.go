@@ -156,12 +156,12 @@ func (a applicationSet) execute(text string, p parameters, complete bool) (strin
 		return "", false
 	}
 	g := newGuard()
-	t := template.New("").Funcs(a.functions).Funcs(template.FuncMap{"lookup": func(_, kind, _, _ string) (bool, error) { return false, g.step(kind) }})
+	t := template.New("").Funcs(a.functions).Funcs(template.FuncMap{"lookup": g.lookup})
 	if !complete {
 		t.Option("missingkey=error")
 	}
 	var filled strings.Builder
-	_, err := t.Parse(instrument(text, false, false))
+	_, err := t.Parse(instrument(text, instrumentation{}))
 	if err == nil {
 		err = t.Execute(&filled, p.values)
 	}

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
-	"github.com/capz-guard/capz-guard/internal/source"
 )
 
 // argoSource is one source of an Application.
@@ -97,8 +96,10 @@ func (r *renderer) application(d deployer) *Root {
 func (r *renderer) argoObjects(root *Root, s argoSource, folder, namespace string) []*Object {
 	switch name := cmp.Or(s.text("chart"), s.text("path")); {
 	case name == "": // It only lends its files to another source.
+	case s.text("chart") != "":
+		root.remote(s.at("chart"), "chart", name, namespace)
 	case folder == "":
-		root.remote(s.at(), "source", name, namespace)
+		root.remote(s.at("path"), "path", name, namespace)
 	case r.repository.Excluded(folder):
 	case fieldpath.At(s.value, "plugin") != nil:
 		root.gap(Plugin, s.at("plugin"), "the plugin of %s is not run, so its files are judged as they are", root.Name).Namespace = namespace
@@ -206,7 +207,7 @@ func (r *renderer) argoDirectory(root *Root, s argoSource, folder string) (objec
 		} else if r.holdsObjects(f) && (r.kustomizationAt(filepath.Dir(path)) == nil || r.kustomizationAt(filepath.Dir(path)).file.Path != f.Path) {
 			var part Root
 			part.use(f.Path)
-			if r.resourceFile(f).report(&part, f); !source.MayBeOurs(f.Text) {
+			if r.resourceFile(f).report(&part, f); len(part.Errors) > 0 && !r.concernsUs(f) {
 				part.disown()
 			}
 			root.absorb(&part)

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
@@ -167,15 +169,18 @@ func (c *chartFolder) load() (*chart.Chart, error) {
 	return loader.LoadFiles(files)
 }
 
-// fileOf returns the file that Helm has loaded some data from. For one in an archive it is the chart's own Chart.yaml.
+// indexOf tells which of the files Helm has loaded some data from. It is -1 for one in an archive.
+func (c *chartFolder) indexOf(data []byte) int {
+	return slices.IndexFunc(c.files, func(f source.File) bool { return len(data) > 0 && len(f.Text) > 0 && &f.Text[0] == &data[0] })
+}
+
+// fileOf returns that file, or else the chart's own Chart.yaml.
 func (c *chartFolder) fileOf(data []byte) (f source.File, found bool) {
-	for i, candidate := range c.files {
-		if len(data) > 0 && len(candidate.Text) > 0 && &candidate.Text[0] == &data[0] {
-			return candidate, true
-		}
-		if c.names[i] == chartFile {
-			f = candidate
-		}
+	if i := c.indexOf(data); i >= 0 {
+		return c.files[i], true
+	}
+	if i := slices.Index(c.names, chartFile); i >= 0 {
+		f = c.files[i]
 	}
 	return f, false
 }
@@ -189,24 +194,13 @@ func (r *renderer) unreleased(folders []string, applied []*Root) (roots []*Root)
 		return used(applied, folder) || !r.chartAt(folder).ours || len(r.Values) == 0 && r.chartAt(folder).otherProviders()
 	})
 	for _, folder := range folders {
-		file := r.repository.File(filepath.Join(folder, chartFile))
-		root := &Root{Name: "chart " + r.repository.Name(folder), Path: folder, named: r.judged[file.Path]}
-		rel := release{folder: folder, name: "release-name", namespace: r.Namespace, at: func() Place { return placeOf(file) }}
-		if root.Draft = len(r.Values) == 0 || !root.named; root.Draft {
-			root.Unapplied, root.Name = true, root.Name+" with its default values"
-		} else {
-			for _, f := range r.Values {
-				rel.layers = append(rel.layers, fileLayer(root, f))
-			}
-		}
-		root.Objects = r.helm(root, rel)
-		r.fillVariables(root, true)
+		root, at := r.byHand(folder, r.Values), placeOf(r.repository.File(filepath.Join(folder, chartFile)))
 		switch clusters := clustersIn(r.chartAt(folder).templates...); {
 		case !root.Draft || slices.ContainsFunc(root.Gaps, func(gap Gap) bool { return len(gap.Clusters) > 0 }):
 		case len(clusters) > 0 && !slices.ContainsFunc(root.Objects, isCluster):
-			root.gap(Defaults, rel.at(), "no release names this chart, and its default values give no cluster; use --values").Clusters = clusters
+			root.gap(Defaults, at, "no release names this chart, and its default values give no cluster; use --values").Clusters = clusters
 		case slices.ContainsFunc(root.Objects, isOurs):
-			root.gap(Defaults, rel.at(), "no release names this chart, so it got its default values, and a finding that a value could mend only warns; use --values")
+			root.gap(Defaults, at, "no release names this chart, so it got its default values, and a finding that a value could mend only warns; use --values")
 		}
 		roots = append(roots, root)
 	}
@@ -220,6 +214,33 @@ func (r *renderer) unreleased(folders []string, applied []*Root) (roots []*Root)
 		roots = append(roots, root)
 	}
 	return roots
+}
+
+// byHand renders a chart as `helm template` would. Without values, that is a draft.
+func (r *renderer) byHand(folder string, values []source.File) *Root {
+	file := r.repository.File(filepath.Join(folder, chartFile))
+	root := &Root{Name: "chart " + r.repository.Name(folder), Path: folder, named: r.judged[file.Path]}
+	rel := release{folder: folder, name: "release-name", namespace: r.Namespace, at: func() Place { return placeOf(file) }}
+	if root.Draft = len(values) == 0 || !root.named; root.Draft {
+		root.Unapplied, root.Name, values = true, root.Name+" with its default values", nil
+	}
+	for _, f := range values {
+		rel.layers = append(rel.layers, fileLayer(root, f))
+	}
+	root.Objects = r.helm(root, rel)
+	r.fillVariables(root, true)
+	return root
+}
+
+var releaseKind = regexp.MustCompile(`(?m)^kind: *(Application|ApplicationSet|HelmRelease|Kustomization)\s*$`)
+
+// ofReleases returns the unit of a chart that holds no cluster, but the releases of other charts. For any other it is nil.
+func (r *renderer) ofReleases(folder string) *unit {
+	c := r.chartAt(folder)
+	if c.ours || !slices.ContainsFunc(c.templates, releaseKind.Match) {
+		return nil
+	}
+	return &unit{filepath.Join(folder, chartFile), c.templates, sync.OnceValue(func() *Root { return r.byHand(folder, nil) })}
 }
 
 // inflate renders the helmCharts of a kustomization, for which kustomize would run a program.

@@ -3,8 +3,10 @@ package render
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -70,7 +72,7 @@ func (r *renderer) deployAll() map[*unit][]*Root {
 		queue = queue[1:]
 		for _, o := range root.Objects {
 			switch d := (deployer{o, root}); {
-			case root.Unapplied:
+			case root.Unapplied && !root.Draft:
 			case o.known() == schema.FluxKustomization:
 				adopt(d, r.fluxKustomization(d))
 			case o.is(argoGroup, "Application"):
@@ -117,7 +119,7 @@ func (r *renderer) deploy(d deployer, inputs any, render func(*Root)) *Root {
 		depth++
 	}
 	if depth > maxDepth {
-		root.fail(d.at().Message(d.title() + " is deployed through more than the limit of 20 others; is there a cycle?"))
+		root.fail(d.at().Message(d.title() + fmt.Sprintf(" is deployed through more than the limit of %d others; is there a cycle?", maxDepth)))
 		return root
 	}
 	render(root)
@@ -134,6 +136,24 @@ func (r *renderer) folder(d deployer, path string) string {
 		}
 	}
 	return ""
+}
+
+var deployedPath = regexp.MustCompile(`\b(?:path|chart): *["']?([\w./-]+)`)
+
+// deploysOurs reports whether a file, which need not be valid, has Flux or Argo CD apply a folder with objects of Cluster API.
+func (r *renderer) deploysOurs(f source.File) bool {
+	return mentions([][]byte{f.Text}, fluxGroups, argoGroup) && slices.ContainsFunc(deployedPath.FindAllSubmatch(f.Text, -1), func(match [][]byte) bool {
+		folder := r.folder(deployer{Object: &Object{file: f.Path}}, string(match[1]))
+		if folder == "" || source.Within(f.Path, folder) {
+			return false
+		}
+		if k := r.kustomizationAt(folder); k != nil {
+			return slices.ContainsFunc(k.texts(), source.MayBeOurs)
+		}
+		return slices.ContainsFunc(r.pathsUnder(folder), func(found walked) bool {
+			return !found.isFolder && source.MayBeOurs(r.repository.File(found.path).Text)
+		})
+	})
 }
 
 // file is folder, for a file.

@@ -191,7 +191,7 @@ func (r *renderer) scan(d deployer, folder string) *kustomization {
 // holdsObjects reports whether a file is a manifest, or a broken one of ours.
 func (r *renderer) holdsObjects(f source.File) bool {
 	parsed := r.resourceFile(f)
-	return parsed.language == "" && (len(parsed.objects) > 0 || source.MayBeOurs(f.Text))
+	return parsed.language == "" && (len(parsed.objects) > 0 || r.concernsUs(f))
 }
 
 // addCommonMetadata sets the labels and annotations that Flux gives to all that it applies.

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"regexp"
 	"runtime/metrics"
-	"slices"
 	"strconv"
 	"strings"
-	"text/template/parse"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,7 +21,7 @@ import (
 const (
 	maxSteps     = 250_000
 	maxTime      = 20 * time.Second
-	maxHeap      = 1 << 30
+	maxHeap      = 512 << 20
 	maxSelfCalls = 1000
 )
 
@@ -32,10 +30,12 @@ var errEndless = errors.New("a template was stopped at the limit")
 // guard stops templates that do not end. Helm's engine cannot be interrupted and takes no functions of ours, but its
 // lookup function asks us for a client: instrument has each step call that.
 type guard struct {
-	// NamespaceableResourceInterface is nil: lookup calls only the methods below, which find nothing.
+	// NamespaceableResourceInterface is nil: Helm's lookup calls only the methods below.
 	dynamic.NamespaceableResourceInterface
 	// inValues has the templates in the values guarded too, which spoils the output.
 	inValues bool
+	// inDefinitions moves the marks to the named templates, which may spoil it too.
+	inDefinitions bool
 
 	steps, selfCalls int
 	deadline         time.Time
@@ -43,7 +43,9 @@ type guard struct {
 	err              error
 }
 
-func newGuard() *guard { return &guard{deadline: time.Now().Add(maxTime), heapLimit: heap() + maxHeap} }
+func newGuard() *guard {
+	return &guard{deadline: time.Now().Add(maxTime), heapLimit: 2*heap() + maxHeap} // The collector lets garbage double the heap.
+}
 
 func heap() uint64 {
 	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
@@ -51,19 +53,29 @@ func heap() uint64 {
 	return sample[0].Value.Uint64()
 }
 
-// The calls that instrument adds.
+// The calls that instrument adds. bounded passes a number on, unless that is too large a size.
 const (
-	step     = `{{if lookup "" "step" "" "-"}}{{end}}`
-	selfCall = `{{if lookup "" "tpl" "" "-"}}{{end}}`
+	step     = `{{if lookup "" "" "" "step"}}{{end}}`
+	selfCall = `{{if lookup "" "" "" "tpl"}}{{end}}`
+	bounded  = `int | printf "size %d" | lookup "" "" "" | pluck "size" | first`
 )
 
-func (g *guard) step(kind string) error {
-	if g.steps++; kind == "tpl" {
+// lookup answers those calls. For any other it finds nothing, as in `helm template`.
+func (g *guard) lookup(_, _, _, name string) (map[string]any, error) {
+	found, size := map[string]any{}, 0
+	if number, isSize := strings.CutPrefix(name, "size "); isSize {
+		size, _ = strconv.Atoi(number) // bounded has made it a number.
+		found["size"] = size
+	} else if name == "tpl" {
 		g.selfCalls++
+	} else {
+		g.steps++
 	}
 	switch {
 	case g.steps > maxSteps:
 		g.err = fmt.Errorf("%w of %d loop turns and calls", errEndless, maxSteps)
+	case size > maxSteps || size < -maxSteps:
+		g.err = fmt.Errorf("%w of %d for a count or a length", errEndless, maxSteps)
 	case g.selfCalls > maxSelfCalls:
 		g.err = fmt.Errorf("%w of %d calls of tpl from values", errEndless, maxSelfCalls)
 	case time.Now().After(g.deadline):
@@ -71,17 +83,18 @@ func (g *guard) step(kind string) error {
 	case heap() > g.heapLimit:
 		g.err = fmt.Errorf("%w of %d MiB of memory", errEndless, maxHeap>>20)
 	}
-	return g.err
+	return found, g.err
 }
 
-// GetClientFor counts a step.
-func (g *guard) GetClientFor(_, kind string) (dynamic.NamespaceableResourceInterface, bool, error) {
-	return g, false, g.step(kind)
+// GetClientFor returns the guard itself.
+func (g *guard) GetClientFor(_, _ string) (dynamic.NamespaceableResourceInterface, bool, error) {
+	return g, false, nil
 }
 
-// Get finds nothing, as in `helm template`.
-func (*guard) Get(context.Context, string, metav1.GetOptions, ...string) (*unstructured.Unstructured, error) {
-	return nil, apierrors.NewNotFound(runtimeschema.GroupResource{}, "")
+// Get is lookup with a name.
+func (g *guard) Get(_ context.Context, name string, _ metav1.GetOptions, _ ...string) (*unstructured.Unstructured, error) {
+	found, err := g.lookup("", "", "", name)
+	return &unstructured.Unstructured{Object: found}, err
 }
 
 // List finds nothing.
@@ -96,9 +109,9 @@ func guardValues(value any) any {
 	switch value := value.(type) {
 	case string:
 		if loops.MatchString(value) && strings.Contains(value, "tpl") {
-			return selfCall + instrument(value, false, false)
+			return selfCall + instrument(value, instrumentation{})
 		} else if loops.MatchString(value) {
-			return instrument(value, false, false)
+			return instrument(value, instrumentation{})
 		}
 	case []any:
 		guarded := make([]any, len(value))
@@ -114,128 +127,4 @@ func guardValues(value any) any {
 		return guarded
 	}
 	return value
-}
-
-// A mark is the number of a template's line, between two private-use characters.
-const (
-	openMark  = "\ue002"
-	closeMark = "\ue003"
-)
-
-// instrument returns a template that counts its steps. With marks, its output says which line gave each part. With lenient,
-// a value that it requires and lacks becomes unknown. A text that does not parse is returned as it is, for the engine to report.
-func instrument(text string, marks, lenient bool) string {
-	const name = "\x00"
-	top, trees := parse.New(name), map[string]*parse.Tree{}
-	top.Mode = parse.SkipFuncCheck
-	if _, err := top.Parse(text, "", "", trees); err != nil {
-		return text
-	}
-	var result strings.Builder
-	for defined, tree := range trees {
-		if defined != name {
-			instrumenter{lenient: lenient}.list(tree.Root)
-			result.WriteString("{{define " + strconv.Quote(defined) + "}}" + step + tree.Root.String() + "{{end}}")
-		}
-	}
-	if trees[name] == nil {
-		return result.String()
-	}
-	in := instrumenter{lenient: lenient}
-	for offset := range len(text) {
-		if marks && (offset == 0 || text[offset-1] == '\n') {
-			in.lineStarts = append(in.lineStarts, offset)
-		}
-	}
-	in.list(trees[name].Root)
-	return result.String() + step + trees[name].Root.String()
-}
-
-// instrumenter changes a parse tree that is then only printed, so a text or an identifier may hold any code.
-type instrumenter struct {
-	// lineStarts is nil where no marks are wanted.
-	lineStarts []int
-	lenient    bool
-}
-
-func code(text string) parse.Node {
-	return &parse.TextNode{NodeType: parse.NodeText, Text: []byte(text)}
-}
-
-func (in instrumenter) mark(offset int) string {
-	if in.lineStarts == nil {
-		return ""
-	}
-	line, _ := slices.BinarySearch(in.lineStarts, offset+1)
-	return openMark + strconv.Itoa(line) + closeMark
-}
-
-func (in instrumenter) list(list *parse.ListNode) {
-	if list == nil {
-		return
-	}
-	var nodes []parse.Node
-	for _, node := range list.Nodes {
-		offset := int(node.Position())
-		switch typed := node.(type) {
-		case *parse.TextNode:
-			for line := range strings.Lines(string(typed.Text)) {
-				nodes = append(nodes, code(in.mark(offset)+strings.ReplaceAll(line, "{", `{{"{"}}`))) // One might come to stand before an action.
-				offset += len(line)
-			}
-			continue
-		case *parse.ActionNode:
-			in.pipe(typed.Pipe)
-		case *parse.TemplateNode:
-			in.pipe(typed.Pipe)
-		case *parse.IfNode:
-			in.branch(&typed.BranchNode)
-		case *parse.WithNode:
-			in.branch(&typed.BranchNode)
-		case *parse.RangeNode:
-			in.branch(&typed.BranchNode)
-			typed.List.Nodes = slices.Insert(typed.List.Nodes, 0, code(step))
-		}
-		nodes = append(nodes, code(in.mark(offset)), node)
-	}
-	list.Nodes = nodes
-}
-
-func (in instrumenter) branch(node *parse.BranchNode) {
-	in.pipe(node.Pipe)
-	in.list(node.List)
-	in.list(node.ElseList)
-}
-
-// pipe also bounds the functions that make a long list in one call, to just over the steps that a loop may take.
-func (in instrumenter) pipe(pipe *parse.PipeNode) {
-	if pipe == nil {
-		return
-	}
-	bounded := fmt.Sprintf("min %d | max -%[1]d | int", maxSteps+1)
-	for i, command := range pipe.Cmds {
-		for _, argument := range command.Args {
-			if chain, isChain := argument.(*parse.ChainNode); isChain {
-				argument = chain.Node
-			}
-			if inner, isPipe := argument.(*parse.PipeNode); isPipe {
-				in.pipe(inner)
-			}
-		}
-		function, isCall := command.Args[0].(*parse.IdentifierNode)
-		switch {
-		case !isCall:
-		case function.Ident == "until" || function.Ident == "untilStep" || function.Ident == "seq":
-			for j, argument := range command.Args[1:] {
-				command.Args[j+1] = parse.NewIdentifier("((" + argument.String() + ") | " + bounded + ")")
-			}
-			if i > 0 {
-				function.Ident = bounded + " | " + function.Ident
-			}
-		case in.lenient && function.Ident == "required" && len(command.Args) > 1:
-			function.Ident, command.Args[1] = "default", parse.NewIdentifier(`"${REQUIRED}"`)
-		case in.lenient && function.Ident == "fail":
-			function.Ident = `and ""`
-		}
-	}
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/manifest"
+	"github.com/capz-guard/capz-guard/internal/redact"
 	"github.com/capz-guard/capz-guard/internal/report"
 	"github.com/capz-guard/capz-guard/internal/schema"
 	"github.com/capz-guard/capz-guard/internal/source"
@@ -58,6 +59,7 @@ func (r *renderer) helm(root *Root, rel release) []*Object {
 		}
 		return nil
 	}
+	root.Draft = root.Draft || root.parent != nil && root.parent.Draft // Its values come of some that we lack.
 	rel.namespace = cmp.Or(rel.namespace, "default")
 	run := &helmRun{release: rel, chart: c, values: mergeLayers(rel.layers), draft: root.Draft}
 	objects, problems := run.objects()
@@ -149,7 +151,11 @@ func (h *helmRun) render(values map[string]any, g *guard) (outputs map[string]st
 		eachChart(c, func(sub *chart.Chart) {
 			sub.Templates = slices.Clone(sub.Templates) // Aliases of one subchart share them.
 			for i, t := range sub.Templates {
-				sub.Templates[i] = &chart.File{Name: t.Name, Data: []byte(instrument(string(t.Data), !strings.HasPrefix(path.Base(t.Name), "_"), h.lenient))}
+				how := instrumentation{marks: !g.inDefinitions && !strings.HasPrefix(path.Base(t.Name), "_"), lenient: h.lenient}
+				if g.inDefinitions {
+					how.file = h.chart.indexOf(t.Data) + 1
+				}
+				sub.Templates[i] = &chart.File{Name: t.Name, Data: []byte(instrument(string(t.Data), how))}
 			}
 		})
 		if g.inValues {
@@ -192,6 +198,9 @@ func (h *helmRun) index(top *chart.Chart) {
 			}
 			own := fileLayer(&Root{}, f)
 			value, depth := own.value, 0
+			if value == nil {
+				continue
+			}
 			for above := c; !above.IsRoot(); above = above.Parent() {
 				value, depth = map[string]any{above.Name(): value}, depth+1
 			}
@@ -236,7 +245,7 @@ func (h *helmRun) objects() (objects []*Object, problems []helmProblem) {
 			continue
 		}
 		f, inFile := h.chart.fileOf(h.templates[name])
-		out := &output{run: h, name: name, source: placeOf(f).Source}
+		out := &output{run: h, name: name, source: placeOf(f).Source, text: plain[name]}
 		if inFile {
 			out.lines = templateLines(marked[name], plain[name])
 		}
@@ -260,15 +269,17 @@ func (h *helmRun) objects() (objects []*Object, problems []helmProblem) {
 // crowdedSeparator matches a "---" with more on its line, which Helm allows.
 var crowdedSeparator = regexp.MustCompile(`(?m)^---[ \t]*([^\s#])`)
 
+func separated(text string) string { return crowdedSeparator.ReplaceAllString(text, "---\n$1") }
+
 func parseOutput(name, text string) ([]*manifest.Document, []*manifest.Error) {
-	return manifest.Parse(name, []byte(crowdedSeparator.ReplaceAllString(text, "---\n$1")), manifest.Options{})
+	return manifest.Parse(name, []byte(separated(text)), manifest.Options{})
 }
 
 // templatePosition matches the name and line of a template in an error. The last is the innermost.
 var templatePosition = regexp.MustCompile(`(?:template: |error at \(|error in \()([^\s:()]+):(\d+)(?::\d+)?\)?: `)
 
 func (h *helmRun) explain(err error) helmProblem {
-	cause, at := err.Error(), h.at()
+	cause, at := redact.NewFilter(h.values).Text(err.Error()), h.at()
 	problem := helmProblem{texts: h.chart.templates, syntax: h.templates == nil || strings.HasPrefix(cause, "parse error") || errors.Is(err, errEndless)}
 	if matches := templatePosition.FindAllStringSubmatchIndex(cause, -1); matches != nil {
 		last := matches[len(matches)-1]

@@ -12,6 +12,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/manifest"
+	"github.com/capz-guard/capz-guard/internal/source"
 )
 
 var (
@@ -54,10 +55,10 @@ func templateLines(marked, plain string) []int {
 
 // output is what one template gave.
 type output struct {
-	run    *helmRun
-	name   string
-	source *manifest.Source
-	lines  []int
+	run        *helmRun
+	name, text string
+	source     *manifest.Source
+	lines      []int
 }
 
 // line returns the place in the template of a line of the output.
@@ -65,19 +66,49 @@ func (o *output) line(number int) Place {
 	at := Place{Source: o.source, Line: 1, Column: 1, locked: "the field is written in a Helm template"}
 	if number >= 1 && number <= len(o.lines) {
 		at.Line = max(o.lines[number-1], 1)
-		text := o.source.Line(at.Line)
+		if file, line, found := o.definition(number); found {
+			at.Source, at.Line = placeOf(file).Source, line
+		}
+		text := at.Source.Line(at.Line)
 		at.Column += len(text) - len(bytes.TrimLeft(text, " "))
 	}
 	return at
+}
+
+// definition returns the line of a named template that wrote the key on a line of the output.
+func (o *output) definition(number int) (file source.File, line int, found bool) {
+	lineOf := func(text string) string {
+		lines := strings.Split(separated(text), "\n")
+		return lines[min(number, len(lines))-1]
+	}
+	marked := lineOf(o.run.withDefinitions()[o.name])
+	match := lineMark.FindStringSubmatch(marked)
+	if match == nil || lineMark.ReplaceAllString(marked, "") != lineOf(o.text) {
+		return file, 0, false
+	}
+	position, _ := strconv.Atoi(match[1])
+	if i := position/linesPerFile - 1; i >= 0 && i < len(o.run.chart.files) {
+		return o.run.chart.files[i], position % linesPerFile, true
+	}
+	return file, 0, false
+}
+
+func (h *helmRun) withDefinitions() map[string]string {
+	h.once.Do(func() {
+		g := newGuard()
+		g.inDefinitions = true
+		h.defined, _ = h.render(h.values, g) // The marks may break the chart, and then show nothing.
+	})
+	return h.defined
 }
 
 // place returns the value that a field of the output's nth document comes from, and else its line in the template.
 func (o *output) place(n int, d *manifest.Document, path fieldpath.Path) Place {
 	number, _ := d.Position(path)
 	at := o.line(number)
-	text := string(o.source.Line(at.Line))
-	_, exists := path.Get(d.Object)
-	literal := o.lines != nil && exists && !strings.Contains(text, "{{")
+	text := string(at.Source.Line(at.Line))
+	value, exists := path.Get(d.Object)
+	literal := o.lines != nil && asText(value) != "" && !strings.Contains(text, "{{") && strings.Contains(text, asText(value))
 	if !literal {
 		if l, found := o.run.source(o.name, n, d.Object, path, text); found {
 			if at = l.layer.place(l.path).lock("the value is the chart's " + l.path.String() + ", which other fields may use too; change it here"); o.run.draft && !l.sure {
@@ -113,6 +144,9 @@ type tracer struct {
 	leaves []leaf
 	// changed holds the outputs with one leaf changed, by its path.
 	changed map[string]map[string]string
+	// defined holds the outputs with the marks of the named templates.
+	once    sync.Once
+	defined map[string]string
 }
 
 // maxTrials bounds the renderings that are spent on the place of one field.
@@ -162,14 +196,34 @@ func asText(value any) string {
 func (h *helmRun) source(template string, n int, object map[string]any, path fieldpath.Path, line string) (leaf, bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if l, found := h.traceScalar(template, n, object, path, line); found || len(path) == 0 {
+		return l, found
+	}
+	// A map or a list that is copied whole is traced by its first value. So is one that lacks the field.
+	whole := existing(path, object)
+	value, _ := whole.Get(object)
+	var first fieldpath.Path
+	fieldpath.Walk(value, func(rest fieldpath.Path, _ any) {
+		if first == nil || rest.String() < first.String() {
+			first = slices.Clone(rest)
+		}
+	})
+	if len(first) == 0 || len(whole) < 2 {
+		return leaf{}, false
+	}
+	l, found := h.traceScalar(template, n, object, whole.Child(first...), line)
+	if cut := len(l.path) - len(first); found && cut > 0 && slices.Equal(l.path[cut:], first) {
+		l.path = l.path[:cut]
+		return l, true
+	}
+	return leaf{}, false
+}
+
+func (h *helmRun) traceScalar(template string, n int, object map[string]any, path fieldpath.Path, line string) (leaf, bool) {
 	if len(path) == 0 {
 		return leaf{}, false
 	}
 	value, _ := path.Get(object)
-	// A list is traced by its first value.
-	for items, isList := value.([]any); isList && len(items) > 0; items, isList = value.([]any) {
-		path, value = path.Child(0), items[0]
-	}
 	candidates := keep(h.allLeaves(), func(_ int, l leaf) bool { return strings.EqualFold(asText(l.value), asText(value)) })
 	likely := func(l leaf) bool {
 		return l.namedIn(line) || strings.EqualFold(fmt.Sprint(l.path[len(l.path)-1]), fmt.Sprint(path[len(path)-1]))

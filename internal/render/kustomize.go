@@ -110,7 +110,6 @@ func (r *renderer) build(k *kustomization) *Root {
 			built.Gaps[i].Namespace = k.spec.Namespace
 		}
 	}
-	ours := slices.ContainsFunc(texts, source.MayBeOurs) || slices.ContainsFunc(origins, isOurs)
 	partial := slices.ContainsFunc(built.Gaps, Gap.Supplies)
 
 	if len(faults) == 0 {
@@ -133,10 +132,14 @@ func (r *renderer) build(k *kustomization) *Root {
 	if partial && !slices.ContainsFunc(built.Objects, isCluster) && len(faults) == 0 {
 		built.Gaps[slices.IndexFunc(built.Gaps, Gap.Supplies)].Clusters = clustersIn(texts...)
 	}
-	if !ours {
+	if len(built.Gaps) > 0 && !slices.ContainsFunc(origins, isOurs) && !slices.ContainsFunc(k.files(), r.concernsUs) {
 		built.disown()
 	}
 	return built
+}
+
+func (r *renderer) concernsUs(f source.File) bool {
+	return source.MayBeOurs(f.Text) || r.deploysOurs(f)
 }
 
 func isOurs(o *Object) bool { return o.known() != nil && o.known().ClusterAPI() }
@@ -307,7 +310,9 @@ var (
 	nesting = regexp.MustCompile(`(?s)^.*(?:recursed accumulation of|recursed merging from|couldn't make target for) path '([^']*)': `)
 	// padding matches what it says of its own workings, and the patches that it quotes, which may hold secrets.
 	padding = regexp.MustCompile("(?s)^.*accumulation err='merging resources from '[^']*': |^accumulating \\w+: |': not a valid directory.*|': must build at.*|" +
-		"trouble configuring builtin \\w+ with config: `.*`: | ?\\[patch: .*|\n.*")
+		"trouble configuring builtin \\w+ with config: `.*`: | ?\\[patch: .*|\n.*|,? ?(map\\[|in object ).*")
+	// generatorInput matches its errors about the literals and env files of a generator, which quote them.
+	generatorInput = regexp.MustCompile(`(?s)(literal sources|env source files).*`)
 )
 
 // explain returns the cause of an error of kustomize, at the kustomization or the patch that it is about.
@@ -320,6 +325,7 @@ func (b *build) explain(err error) report.Message {
 		cause = cause[len(match[0]):]
 	}
 	cause = strings.ReplaceAll(padding.ReplaceAllString(cause, ""), k.folder+string(filepath.Separator), "")
+	cause = generatorInput.ReplaceAllString(cause, "a generator's $1 are not all key=value")
 	for _, p := range k.patches {
 		if at, found := p.blamed(cause); found {
 			return at.Message(cause)

@@ -25,9 +25,12 @@ const (
 )
 
 func (r *renderer) strayness(f source.File, used usage) stray {
+	if f.Name == source.Stdin {
+		return free
+	}
 	folder := filepath.Dir(f.Path)
 	const nearby = 4 // A kustomization that is not among the files is looked for this many folders up.
-	for i, above := 0, folder; i < nearby && f.Name != source.Stdin; i, above = i+1, filepath.Dir(above) {
+	for i, above := 0, folder; i < nearby; i, above = i+1, filepath.Dir(above) {
 		if k := r.kustomizationAt(above); k != nil && slices.ContainsFunc(k.patches, func(p *patch) bool { return p.file == f.Path }) {
 			return unapplied
 		}
@@ -43,7 +46,7 @@ func (r *renderer) strayness(f source.File, used usage) stray {
 	return free
 }
 
-// loose returns the root of a file that is applied as it is. It may be called from several goroutines at once.
+// loose returns the root of a file that is applied as it is. For one that deploys nothing, it may be called from several goroutines at once.
 func (r *renderer) loose(f source.File, stray stray) *Root {
 	root := &Root{Path: f.Path, named: r.judged[f.Path]}
 	root.use(f.Path)
@@ -64,6 +67,9 @@ func (r *renderer) loose(f source.File, stray stray) *Root {
 		root.Objects = nil
 		skip(Unlisted, "skipped, as no kustomization lists it")
 		return root
+	}
+	if c.Broken != nil && r.deploysOurs(f) {
+		c.Errors, c.Broken = []report.Message{*c.Broken}, nil
 	}
 	for _, err := range c.Errors {
 		root.fail(err)

@@ -103,7 +103,9 @@ func (r *renderer) findUnits() (charts []string) {
 		if folder := r.chartOf(f); folder == "" {
 			rest = append(rest, f)
 		} else if f.Path == filepath.Join(folder, chartFile) {
-			charts = append(charts, folder)
+			if charts = append(charts, folder); r.ofReleases(folder) != nil {
+				r.units = append(r.units, r.ofReleases(folder))
+			}
 		} else if !r.isGiven(filepath.Join(folder, chartFile)) && source.MayBeOurs(f.Text) {
 			r.units = append(r.units, &unit{file: f.Path, root: func() *Root { return strayTemplate(f) }})
 		}
@@ -156,7 +158,7 @@ func (r *renderer) applied(reach map[*unit][]*Root) []*Root {
 	}
 	left := slices.DeleteFunc(slices.Clone(r.units), func(u *unit) bool { return taken[u.file] })
 	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(left), func(i int) {
-		if r.kustomizations[filepath.Dir(left[i].file)] == nil || !source.IsKustomization(left[i].file) {
+		if !source.IsKustomization(left[i].file) && filepath.Base(left[i].file) != chartFile {
 			left[i].root() // Only a plain file is read without the renderer's caches.
 		}
 	})

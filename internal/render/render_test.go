@@ -23,7 +23,7 @@ import (
 func byTitle(objects []*Object) map[string]any {
 	all := map[string]any{}
 	for _, o := range objects {
-		all[o.kind()+"/"+o.name()] = o.Content
+		all[(&Object{Content: o.Content}).title()] = o.Content
 	}
 	return all
 }

@@ -153,8 +153,14 @@ func (r *Root) remote(at Place, what, address, namespace string) *Gap {
 	address = shown(address)
 	gap := r.gap(Remote, at, "the %s %s is not in the repository, so what it supplies is unknown", what, address)
 	gap.Address, gap.Namespace = address, namespace
+	if what == "chart" && clusterChart.MatchString(address) {
+		gap.Clusters = []string{""}
+	}
 	return gap
 }
+
+// clusterChart matches the names that charts of a CAPZ cluster go by.
+var clusterChart = regexp.MustCompile(`(^|/)((aks|azure|capz)-([a-z]+-)?cluster|cluster-(aks|azure|capz)|(azure|cap[iz])-aks(-aso)?)$`)
 
 // fail records an error, and the clusters of the texts that it keeps from being judged.
 func (r *Root) fail(message report.Message, texts ...[]byte) {

@@ -40,7 +40,7 @@ func (r *renderer) fillVariables(root *Root, guess bool) {
 		text, _ := yaml.Marshal(o.Content) // It was decoded from YAML.
 		documents, errs := manifest.Parse("", text, options)
 		if len(errs) > 0 && isOurs(o) {
-			root.fail(o.at().Message(errs[0].Message), text)
+			root.fail(o.Place(firstUse(o, errs[0].Message)).Message(errs[0].Message), text)
 		}
 		if len(documents) == 1 {
 			o.trace = o.with(o.Content).Place
@@ -48,6 +48,18 @@ func (r *renderer) fillVariables(root *Root, guess bool) {
 		}
 		return len(documents) == 1 || !isOurs(o)
 	})
+}
+
+// firstUse returns the field that holds the variable which an error names, or nil.
+func firstUse(o *Object, message string) (first fieldpath.Path) {
+	fieldpath.Walk(o.Content, func(path fieldpath.Path, value any) {
+		for _, match := range expression.FindAllStringSubmatch(asText(value), -1) {
+			if strings.Contains(message, " "+match[1]+" ") && (first == nil || path.String() < first.String()) {
+				first = slices.Clone(path)
+			}
+		}
+	})
+	return first
 }
 
 // variable is one that Flux substitutes.
