@@ -169,7 +169,7 @@ func TestHelm(t *testing.T) {
 			changed("v1beta1\nkind: AzureClusterIdentity", "v1alpha3 "+here+"\nkind: AzureClusterIdentity", nil), []string{"@deny api-version-unserved", blank}, 0, "",
 		},
 		"a map that values fill": {
-			changed("      labels: {pool: shop-workers}", "      {{ toYaml (.Values.labels | default dict) }}", nil), []string{blank, "warn schema-invalid"}, 0, "",
+			changed("location: {{ .Values.azure.location }}", "location: westeurope\n  additionalTags:\n    {{ .Values.tags | default list }}", nil), []string{"warn schema-invalid", blank}, 0, "",
 		},
 		"a required value": {changed(".Values.subscription | quote", `required "give it" .Values.subscription`, nil), nil, 0, ""},
 		"defaults that give no cluster": {
