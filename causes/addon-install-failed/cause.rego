@@ -22,25 +22,28 @@ package causes["addon-install-failed"]
 
 import data.diagnosis
 
-findings contains finding(o, condition, diagnosis.limits.addon) if {
+findings contains finding(o, condition, installing(o)) if {
 	some o in diagnosis.of_kind({"HelmReleaseProxy"})
 	condition := o.conditions.HelmReleaseReady
 	condition.status != "True"
 	condition.reason in {"HelmInstallOrUpgradeFailed", "HelmReleasePending", "HelmReleaseGetFailed"}
 }
 
-findings contains finding(o, condition, 0) if {
+findings contains finding(o, condition, wait) if {
 	some o in diagnosis.of_kind({"HelmChartProxy"})
 	some condition in o.conditions
 	condition.reason == "ValueParsingFailed"
 	not released(o)
+
+	# The values may read objects that an apply has yet to bring.
+	wait := diagnosis.wait("the add-on's values", diagnosis.cluster.age, diagnosis.limits.touch)
 }
 
-findings contains finding(o, condition, diagnosis.limits.addon) if {
+findings contains finding(o, condition, installing(o)) if {
 	some o in diagnosis.of_kind({"ClusterResourceSet"})
-	condition := array.reverse(diagnosis.versions(o.conditions.ResourcesApplied))[0]
 	o.conditions.ResourcesApplied.status == "False"
 	not applied(o)
+	condition := array.reverse(diagnosis.versions(o.conditions.ResourcesApplied))[0]
 }
 
 # An add-on serves many clusters, and its condition may be about another.
@@ -79,9 +82,11 @@ names(o) := [o.spec.chartName] if {
 	o.spec.chartName
 } else := array.concat([o.name], [resource.name | some resource in o.spec.resources])
 
-finding(o, condition, limit) := {
+installing(o) := diagnosis.wait("the add-on to be installed", min([o.age, diagnosis.initialized_for]), diagnosis.limits.addon)
+
+finding(o, condition, wait) := {
 	"signal": condition,
 	"message": sprintf("The add-on %s cannot be installed.", [names(o)[0]]),
 	"note": count([true | essential(o)]) == 0,
-	"wait": diagnosis.wait("the add-on to be installed", min([o.age, diagnosis.initialized_for]), limit),
+	"wait": wait,
 }

@@ -38,8 +38,8 @@ resources := dump.item("ClusterResourceSet", "base", {
 })
 
 test_a_set_that_fails_here_or_for_another_cluster if {
-	bindings := [{"clusterResourceSetName": "base", "resources": [{"applied": true}]}]
 	found(dump.of([resources])) == {"ClusterResourceSet/base"}
+	bindings := [{"clusterResourceSetName": "base", "resources": [{"applied": true}]}]
 	found(dump.of([resources, dump.item("ClusterResourceSetBinding", "shop", {"spec": {"bindings": bindings}})])) == set()
 	found(dump.of([resources, dump.joined("shop-0", [])])) == set()
 }

@@ -20,10 +20,11 @@ import data.diagnosis
 
 findings contains finding(o, o.conditions.DataSecretAvailable) if some o in diagnosis.of_kind({"KubeadmConfig"})
 
-findings contains finding(o, o.conditions[type]) if {
+findings contains finding(o, condition) if {
 	some o in diagnosis.of_kind({"Machine", "MachinePool"})
 	o.lacks.bootstrap
 	some type in ["BootstrapConfigReady", "BootstrapReady"]
+	condition := o.conditions[type]
 }
 
 finding(o, condition) := {

@@ -24,7 +24,8 @@ test_a_worker_that_waits_for_the_control_plane if {
 
 test_the_older_condition_names_the_secret if {
 	older := dump.condition("DataSecretAvailable", "False", "DataSecretGenerationFailed", "secret not found: default/audit", 9)
-	config := dump.item("KubeadmConfig", "shop-0", {"status": {"conditions": [unreadable], "deprecated": {"v1beta1": {"conditions": [older]}}}})
+	status := {"conditions": [unreadable], "deprecated": {"v1beta1": {"conditions": [older]}}}
+	config := dump.item("KubeadmConfig", "shop-0", {"status": status})
 	some finding in cause.findings with input as dump.of([config])
 	contains(finding.signal.message, "default/audit")
 }

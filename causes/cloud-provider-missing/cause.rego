@@ -53,4 +53,7 @@ findings contains {
 }
 
 # A dump of some workers alone does not show that no Machine has a Node.
-control_plane_unseen if diagnosis.control_plane.status.readyReplicas > 0
+control_plane_unseen if {
+	diagnosis.control_plane.status.replicas > 0
+	count([m | some m in diagnosis.machines; diagnosis.in_control_plane(m.machine)]) == 0
+}

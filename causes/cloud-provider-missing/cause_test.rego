@@ -24,10 +24,10 @@ test_without_nodes_no_machine_has_one if found(dump.of([waiting])) == {"Machine/
 
 test_without_nodes_another_machine_has_one if found(dump.of([waiting, dump.joined("shop-1", [])])) == set()
 
-test_a_control_plane_that_is_ready_has_one if {
+test_the_machines_of_the_control_plane_are_not_in_view if {
 	planes := [
 		object.union(dump.cluster([]), {"spec": {"controlPlaneRef": dump.ref("KubeadmControlPlane", "shop")}}),
-		dump.item("KubeadmControlPlane", "shop", {"status": {"readyReplicas": 1}}),
+		dump.item("KubeadmControlPlane", "shop", {"status": {"replicas": 1}}),
 	]
 	found(dump.of([waiting, planes])) == set()
 }

@@ -19,10 +19,11 @@ package causes["cni-not-ready"]
 
 import data.diagnosis
 
-findings contains object.union(advice(m), {"signal": condition, "wait": diagnosis.wait("a CNI", condition.age, diagnosis.limits.addon)}) if {
+findings contains object.union(advice(m), {"signal": condition, "wait": wait}) if {
 	some m in diagnosis.machines
 	condition := diagnosis.unready(m)
 	diagnosis.lacks_cni(condition)
+	wait := diagnosis.wait("a CNI", condition.age, diagnosis.limits.addon)
 }
 
 failing_on[pod.spec.nodeName] contains pod if {

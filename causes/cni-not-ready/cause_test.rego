@@ -11,7 +11,9 @@ unready(type, reason, minutes) := dump.condition(type, "False", reason, "Network
 
 node := dump.item("Node", "shop-0", {"status": {"conditions": [unready("Ready", "KubeletNotReady", 11)]}})
 
-test_the_node_before_its_machine if found(dump.of([dump.joined("shop-0", [unready("NodeReady", "NodeNotReady", 11)]), node])) == {"Node/shop-0"}
+test_the_node_before_its_machine if {
+	found(dump.of([dump.joined("shop-0", [unready("NodeReady", "NodeNotReady", 11)]), node])) == {"Node/shop-0"}
+}
 
 test_the_machine if found(dump.of([dump.joined("shop-0", [unready("NodeReady", "NodeNotReady", 11)])])) == {"Machine/shop-0"}
 

@@ -47,5 +47,5 @@ findings contains {
 }
 
 holder := diagnosis.control_plane if {
-	diagnosis.control_plane
+	diagnosis.control_plane.kind != ""
 } else := diagnosis.cluster

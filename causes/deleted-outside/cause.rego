@@ -20,8 +20,9 @@ package causes["deleted-outside"]
 
 import data.diagnosis
 
-findings contains {"signal": signal, "message": "The VM was deleted in Azure, by hand or by an eviction, and CAPZ will not make it again."} if {
+findings contains {"signal": signal, "message": message} if {
 	some signal in diagnosis.told_by(set(), `VM with provider id .* has been deleted`)
+	message := "The VM was deleted in Azure, by hand or by an eviction, and CAPZ will not make it again."
 }
 
 findings contains {"signal": signal, "message": message, "fix": fix} if {
@@ -31,7 +32,11 @@ findings contains {"signal": signal, "message": message, "fix": fix} if {
 	fix := "have ASO reconcile it, by changing an annotation of its ASO object; it comes back empty. Or delete the Cluster"
 }
 
-sentences := `managedClusters/\S+ under resource group \S+ was not found|Resource group \S+ could not be found|[Pp]arent resource \S+ not found`
+sentences := concat("|", [
+	`managedClusters/\S+ under resource group \S+ was not found`,
+	`Resource group \S+ could not be found`,
+	`[Pp]arent resource \S+ (not|could not be) found`,
+])
 
 ready_parent(o, signal) := parents[0] if {
 	o.aso
@@ -42,10 +47,10 @@ ready_parent(o, signal) := parents[0] if {
 		parent.conditions.Ready.status == "True"
 	]
 	count(parents) > 0
-} else := diagnosis.control_plane if {
+} else := diagnosis.cluster if {
 	diagnosis.aks
 	diagnosis.in_workers(o)
-	diagnosis.control_plane.status.ready
+	diagnosis.initialized
 } else := diagnosis.infrastructure if {
 	not o.aso
 	diagnosis.infrastructure.status.ready

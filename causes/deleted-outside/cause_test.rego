@@ -31,7 +31,8 @@ under(role, kind) := [
 ]
 
 test_aks_without_aso_objects if {
-	owner := dump.item("MachinePool", "part", {"spec": {"template": {"spec": {"infrastructureRef": dump.ref("AzureManagedMachinePool", "part")}}}})
+	template := {"spec": {"infrastructureRef": dump.ref("AzureManagedMachinePool", "part")}}
+	owner := dump.item("MachinePool", "part", {"spec": {"template": template}})
 	given := dump.of([under("controlPlaneRef", "AzureManagedControlPlane"), owner, lost("AzureManagedMachinePool", "ResourceNotFound")])
 	found(given) == {"AzureManagedMachinePool/part"}
 }

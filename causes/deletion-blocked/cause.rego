@@ -21,7 +21,13 @@ package causes["deletion-blocked"]
 import data.diagnosis
 
 findings contains {"signal": signal, "message": "Azure will not delete the resource, because another still uses it."} if {
-	some signal in diagnosis.told_by(set(), `is in use by .* cannot be deleted`) | in_use
+	some signal in (diagnosis.told_by(set(), `is in use by .* cannot be deleted`) | in_use)
+}
+
+findings contains object.union(holder(o), {"object": o.id, "wait": wait}) if {
+	some o in diagnosis.deepest_deleting
+	not diagnosis.draining(o)
+	wait := diagnosis.wait("its deletion", o.deleting, diagnosis.limits.deletion)
 }
 
 in_use contains signal if {
@@ -29,11 +35,6 @@ in_use contains signal if {
 	some code in signal.azure.codes
 	startswith(code, "InUse")
 	not endswith(code, "CannotBeUpdated")
-}
-
-findings contains object.union(holder(o), {"object": o.id, "wait": diagnosis.wait("its deletion", o.deleting, diagnosis.limits.deletion)}) if {
-	some o in diagnosis.deepest_deleting
-	not diagnosis.draining(o)
 }
 
 holder(o) := {

@@ -34,7 +34,9 @@ findings contains {"signal": signal, "message": "AKS cannot drain a Node, so the
 
 message(condition) := "The Machine's volumes do not detach, so it is not deleted." if {
 	condition.reason == "WaitingForVolumeDetach"
-} else := sprintf("The Machine is not deleted, because %s cannot be evicted%s.", [pod, replace(budget, " disruption", " under the disruption")]) if {
+} else := sprintf("The Machine is not deleted, because %s cannot be evicted%s.", [pod, under]) if {
 	pod := diagnosis.extract(`\b(Pods? [\w.-]+/[\w.-]*\w)`, condition.message, "a Pod")
-	budget := diagnosis.extract(`The( disruption budget [\w.-]+) needs`, condition.message, "")
+	under := concat("", [concat(" ", [" under the", match[1]]) |
+		some match in regex.find_all_string_submatch_n(`(disruption budget [\w.-]+) needs`, condition.message, 1)
+	])
 }

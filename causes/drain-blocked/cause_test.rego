@@ -18,7 +18,9 @@ test_past_the_limit if found(given(held, 16)) == {"Machine/shop-0"}
 
 test_a_budget_that_holds_for_a_minute if found(given(held, 1)) == set()
 
-test_the_older_condition if found(given(dump.condition("VolumeDetachSucceeded", "False", "WaitingForVolumeDetach", "", 1), 16)) == {"Machine/shop-0"}
+test_the_older_condition if {
+	found(given(dump.condition("VolumeDetachSucceeded", "False", "WaitingForVolumeDetach", "", 1), 16)) == {"Machine/shop-0"}
+}
 
 test_aks if found(dump.aso_error("ManagedCluster", "UpgradeFailed", "Drain node aks-0 failed")) == {"ManagedCluster/shop"}
 

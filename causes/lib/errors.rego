@@ -94,7 +94,7 @@ _is_quoted(o, signal) if {
 _overtaken(condition, o) if {
 	condition.type in {"NetworkInfrastructureReady", "Ready"}
 	some other in o.conditions
-	other.reason in _progress - {"Deleting"}
+	other.reason in (_progress - {"Deleting"})
 	other.age < condition.age
 }
 
@@ -169,7 +169,7 @@ _capz_unwell(o) if o.id in _without_node
 
 _without_node contains m.vm.id if {
 	some m in machines
-	not joined(m)
+	unjoined(m)
 	not m.node
 }
 
@@ -180,6 +180,7 @@ _without_node contains pool.refs.infrastructure if {
 }
 
 # METADATA
+# scope: document
 # description: Whether Azure has a VM, a scale set or one of its instances in the state Failed.
 failed(o) if o.status.vmState == "Failed"
 

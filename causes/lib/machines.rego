@@ -3,18 +3,17 @@ package diagnosis
 # METADATA
 # description: >-
 #   One entry for each VM, with those of `machine`, `vm` (the AzureMachine or AzureMachinePoolMachine), `config` and
-#   `node` that are in view.
+#   `node` that are in view. A Node of a pool without such objects, as on AKS, has `pool` instead.
 machines := [{role: input.objects[id] | some role, id in ids} | some ids in input.machines]
 
 # METADATA
 # description: The object that tells whether a machine has a Node. In a pool that is not the Machine, which waits for more.
 subject(m) := m.vm if {
 	m.vm.kind == "AzureMachinePoolMachine"
-} else := m.machine if {
-	m.machine
-} else := m.vm
+} else := object.get(m, "machine", object.get(m, "vm", object.get(m, "node", {})))
 
 # METADATA
+# scope: document
 # description: Whether an object is, or is part of, a control plane machine.
 in_control_plane(o) if {
 	input.objects[o.unit].kind in {"Machine", "AzureMachine"}
@@ -34,10 +33,29 @@ in_workers(o) if {
 }
 
 # METADATA
+# scope: document
 # description: Whether Cluster API or CAPZ has found a machine's Node.
 joined(m) if m.machine.status.nodeRef.name
 
 joined(m) if m.vm.status.nodeRef.name
+
+joined(m) if m.pool
+
+joined(m) if {
+	not m.machine
+	m.node.spec.providerID != ""
+}
+
+# METADATA
+# description: Whether a machine is known not to have joined. An AzureMachine alone does not tell.
+unjoined(m) if {
+	not joined(m)
+	_shows_joining(m)
+}
+
+_shows_joining(m) if subject(m).kind != "AzureMachine"
+
+_shows_joining(_) if nodes_seen
 
 # METADATA
 # description: Whether any machine has joined.
@@ -126,5 +144,5 @@ draining(o) := o.conditions.Deleting if {
 	o.conditions.Deleting.reason in {"DrainingNode", "WaitingForVolumeDetach"}
 } else := older[0] if {
 	not o.conditions.Deleting
-	older := [o.conditions[type] | some type in ["DrainingSucceeded", "VolumeDetachSucceeded"]; o.conditions[type].status == "False"]
+	older := having(o, ["DrainingSucceeded", "VolumeDetachSucceeded"], {"False"})
 }

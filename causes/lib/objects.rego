@@ -55,6 +55,14 @@ versions(condition) := [condition, condition.legacy] if {
 } else := [condition]
 
 # METADATA
+# description: Those of a list of an object's conditions whose status is in a set, in the order of the list.
+having(o, types, statuses) := [condition |
+	some type in types
+	condition := o.conditions[type]
+	condition.status in statuses
+]
+
+# METADATA
 # description: The first group of a regular expression in a text, else the fallback.
 extract(pattern, text, fallback) := value if {
 	value := regex.find_all_string_submatch_n(pattern, text, 1)[0][1]
@@ -73,18 +81,21 @@ control_plane := input.objects[cluster.refs.controlPlane] if {
 } else := of_kind({"KubeadmControlPlane", "AzureManagedControlPlane", "AzureASOManagedControlPlane"})[0]
 
 # METADATA
+# scope: document
 # description: Whether the cluster is on AKS.
 aks if startswith(cluster.spec.controlPlaneRef.kind, "Azure")
 
 aks if startswith(control_plane.kind, "Azure")
 
 # METADATA
+# scope: document
 # description: The cluster's region, or a placeholder.
 default region := "<region>"
 
 region := min({o.spec.location | some o in input.objects; o.spec.location != ""})
 
 # METADATA
+# scope: document
 # description: Whether the network has been ready at some time.
 provisioned if cluster.status.initialization.infrastructureProvisioned
 
@@ -98,6 +109,7 @@ provisioned if {
 provisioned if initialized
 
 # METADATA
+# scope: document
 # description: Whether the API server has answered at some time.
 initialized if _says_initialized(cluster)
 
@@ -115,12 +127,9 @@ _says_initialized(o) if o.conditions.ControlPlaneInitialized.status == "True"
 # description: For how long it has been. Undefined until then.
 initialized_for := cluster.conditions.ControlPlaneInitialized.age if {
 	cluster.conditions.ControlPlaneInitialized.status == "True"
-} else := ages[0] if {
-	ages := [control_plane.conditions[type].age |
-		some type in ["Initialized", "Available", "ManagedClusterRunning"]
-		control_plane.conditions[type].status == "True"
-	]
-	count(ages) > 0
+} else := since[0].age if {
+	since := having(control_plane, ["Initialized", "Available", "ManagedClusterRunning"], {"True"})
+	count(since) > 0
 } else := max([o.age | some o in input.objects; not o.shared]) if {
 	initialized
 }

@@ -11,7 +11,9 @@ sentence := "You have not accepted the legal terms on this subscription for this
 
 test_the_code_on_a_machine if found(dump.vm_error(dump.response(400, "ResourcePurchaseValidationFailed", "No."))) == {"AzureMachine/shop-0"}
 
-test_the_code_on_an_aso_object if found(dump.aso_error("ManagedCluster", "ResourcePurchaseValidationFailed", "No.")) == {"ManagedCluster/shop"}
+test_the_code_on_an_aso_object if {
+	found(dump.aso_error("ManagedCluster", "ResourcePurchaseValidationFailed", "No.")) == {"ManagedCluster/shop"}
+}
 
 test_the_sentence_without_its_code if found(dump.quoted(sentence)) == {"AzureManagedControlPlane/shop"}
 

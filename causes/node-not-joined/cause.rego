@@ -38,7 +38,7 @@ findings contains {
 } if {
 	diagnosis.any_joined
 	some m in diagnosis.machines
-	not diagnosis.joined(m)
+	diagnosis.unjoined(m)
 	not m.node
 	o := diagnosis.subject(m)
 	waited := min([diagnosis.running_for(m), diagnosis.initialized_for])

@@ -20,7 +20,7 @@ test_a_lost_connection_says_nothing_of_the_node if {
 test_an_instance_of_a_pool_is_taken_to_lack_what_others_lack if {
 	failed := dump.condition("NodeHealthy", "False", "NodeConditionsFailed", "", 11)
 	instance := dump.item("AzureMachinePoolMachine", "pool-0", {"status": {"nodeRef": {"name": "pool0"}, "conditions": [failed]}})
-	no_cni := dump.joined("shop-0", [dump.condition("NodeReady", "False", "NodeNotReady", "NetworkPluginNotReady", 11)])
 	found(dump.of([instance])) == {"AzureMachinePoolMachine/pool-0"}
+	no_cni := dump.joined("shop-0", [dump.condition("NodeReady", "False", "NodeNotReady", "NetworkPluginNotReady", 11)])
 	found(dump.of([instance, no_cni])) == set()
 }

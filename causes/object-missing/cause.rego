@@ -26,6 +26,7 @@ findings contains finding(o, condition, condition.message) if {
 	some condition in o.conditions
 	condition.reason in {"ObjectDoesNotExist", "ObjectDeleted"}
 	condition.status != "True"
+	not startswith(condition.type, "Node")
 	not contains(condition.message, "topology to be reconciled")
 }
 
@@ -39,6 +40,7 @@ findings contains finding(o, o.conditions.ScalingUp, what) if {
 findings contains finding(o, signal, "an object that it refers to is missing") if {
 	some signal in diagnosis.errors
 	signal.reason in {"SecretNotFound", "ConfigMapNotFound", "ReferenceNotFound"}
+	not contains(signal.message, "credential secret")
 	o := diagnosis.about(signal)
 }
 

@@ -13,7 +13,7 @@
 #   - "is marked as paused. Won't reconcile"
 #   fix: >-
 #     unpause it, unless a move or a restore is under way
-package causes["paused"]
+package causes.paused
 
 import data.diagnosis
 

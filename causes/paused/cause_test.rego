@@ -1,6 +1,6 @@
-package causes["paused_test"]
+package causes.paused_test
 
-import data.causes["paused"] as cause
+import data.causes.paused as cause
 import data.dump
 
 found(given) := names if {

@@ -20,7 +20,7 @@ codes := {"MissingSubscriptionRegistration", "SubscriptionNotRegistered"}
 
 sentences := `not registered to use namespace`
 
-findings contains {"signal": signal, "message": "The subscription has not registered a resource provider that the cluster needs.", "fix": fix} if {
+findings contains {"signal": signal, "message": "The subscription has not registered a resource provider.", "fix": fix} if {
 	some signal in diagnosis.told_by(codes, sentences)
 	provider := diagnosis.extract(`\b(Microsoft\.\w+)`, signal.azure.sentence, "<namespace>")
 	fix := sprintf("az provider register -n %s", [provider])

@@ -11,7 +11,9 @@ sentence := "The subscription is not registered to use namespace 'Microsoft.Netw
 
 test_the_code_on_a_machine if found(dump.vm_error(dump.response(409, "MissingSubscriptionRegistration", "No."))) == {"AzureMachine/shop-0"}
 
-test_the_code_on_an_aso_object if found(dump.aso_error("ManagedCluster", "MissingSubscriptionRegistration", "No.")) == {"ManagedCluster/shop"}
+test_the_code_on_an_aso_object if {
+	found(dump.aso_error("ManagedCluster", "MissingSubscriptionRegistration", "No.")) == {"ManagedCluster/shop"}
+}
 
 test_the_sentence_without_its_code if found(dump.quoted(sentence)) == {"AzureManagedControlPlane/shop"}
 

@@ -14,7 +14,7 @@
 #   fix: >-
 #     it may pass; if not, find what else calls Azure in the subscription, such as autoscalers and cloud providers,
 #     and slow that down
-package causes["throttled"]
+package causes.throttled
 
 import data.diagnosis
 

@@ -1,6 +1,6 @@
-package causes["throttled_test"]
+package causes.throttled_test
 
-import data.causes["throttled"] as cause
+import data.causes.throttled as cause
 import data.dump
 
 found(given) := names if {

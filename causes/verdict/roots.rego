@@ -13,9 +13,7 @@ found contains f if {
 	not moot(f, o)
 }
 
-object_of(finding) := finding.object if {
-	finding.object
-} else := finding.signal.object
+object_of(finding) := object.get(finding, "object", object.get(finding, ["signal", "object"], ""))
 
 stage_for(id, finding, o) := input.causes[id].stage if {
 	input.causes[id].stage != ""
@@ -177,11 +175,12 @@ consequences[root_for(causes)][key.cause] contains f.object if {
 	some f in contenders[key]
 }
 
-consequences[root_for({winner[unit]})][f.cause] contains f.object if {
+consequences[root_for({cause})][f.cause] contains f.object if {
 	some unit, findings in standing_in
+	cause := winner[unit]
 	some f in findings
 	not unexplained[f.cause]
-	f.cause != winner[unit]
+	f.cause != cause
 }
 
 roots := [object.union(f, {

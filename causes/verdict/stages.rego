@@ -20,7 +20,7 @@ shown(stage) if {
 stage_state(stage) := "failed" if {
 	stage in failed_stages
 } else := "pending" if {
-	position[stage] > min({position[failed] | some failed in failed_stages})
+	position[stage] > min({i | some i, name in input.stages; name in failed_stages})
 	not clear(stage)
 } else := "waiting" if {
 	stage in {wait.stage | some wait in waits}
@@ -30,7 +30,7 @@ stage_state(stage) := "failed" if {
 
 clear(stage) if {
 	stage in passed
-	not stage in {f.stage | some f in found} | {wait.stage | some wait in waits}
+	not stage in ({f.stage | some f in found} | {wait.stage | some wait in waits})
 }
 
 failed_stages := {f.stage | some f in roots} | {wait.stage | count(roots) == 0; some wait in waits; overdue(wait)}
@@ -42,17 +42,6 @@ passed contains "identity" if {
 	signs_in(o)
 	some condition in o.conditions
 	reached_azure(condition)
-}
-
-signs_in(o) if o.aso
-
-signs_in(o) if diagnosis.capz(o)
-
-reached_azure(condition) if condition.status == "True"
-
-reached_azure(condition) if {
-	some code in condition.azure.codes
-	not startswith(code, "AADSTS")
 }
 
 passed contains stage if {
@@ -97,6 +86,17 @@ passed contains stage if {
 	some stage in input.stages
 }
 
+signs_in(o) if o.aso
+
+signs_in(o) if diagnosis.capz(o)
+
+reached_azure(condition) if condition.status == "True"
+
+reached_azure(condition) if {
+	some code in condition.azure.codes
+	not startswith(code, "AADSTS")
+}
+
 missing contains "the Cluster itself" if diagnosis.cluster.absent
 
 missing contains sprintf("the %s of a %s", [kind, o.kind]) if {
@@ -123,19 +123,19 @@ missing contains "ASO's objects, which hold Azure's error codes (kubectl get azu
 	uses_aso(stage)
 }
 
-uses_aso(stage) if stage in {"network", "deletion"}
-
-uses_aso(stage) if {
-	diagnosis.aks
-	stage != "control"
-}
-
 missing contains "the workload cluster's Nodes and Pods (--workload-kubeconfig)" if {
 	not diagnosis.aks
 	diagnosis.initialized
 	not diagnosis.nodes_seen
 	some stage in failed_stages
 	stage in {"control-plane", "add-ons", "cloud-provider", "cni", "workers"}
+}
+
+uses_aso(stage) if stage in {"network", "deletion"}
+
+uses_aso(stage) if {
+	diagnosis.aks
+	stage != "control"
 }
 
 collect contains next if {

@@ -13,13 +13,15 @@ result := {
 	"collect": collect,
 }
 
+default state := "healthy"
+
 state := "stuck" if {
 	count(roots) > 0
 } else := "unknown" if {
 	overdue(waits[0])
 } else := "waiting" if {
 	count(waits) > 0
-} else := "healthy"
+}
 
 position[stage] := i if some i, stage in input.stages
 

@@ -4,9 +4,9 @@ import data.diagnosis
 
 # One wait for each thing that is awaited: the longest, with the other objects that wait for it. The overdue come first.
 waits := [pair[1] | some pair in sort([[[count([true | not overdue(longest)]), position[longest.stage], what], wait] |
-	some what, all in awaited
-	[_, longest] := max({[w.age - w.limit, w] | some w in all})
-	wait := object.union(longest, {"others": {w.object | some w in all} - {longest.object}})
+	some what, alike in awaited
+	[_, longest] := max({[w.age - w.limit, w] | some w in alike})
+	wait := object.union(longest, {"others": {w.object | some w in alike} - {longest.object}})
 ])]
 
 awaited[w.message] contains w if some w in particular
@@ -28,7 +28,7 @@ for_causes contains object.union(object.filter(f, ["stage", "object", "signal"])
 	some f in found
 	early(f)
 	not f.note
-	waited := {"message": f.wait["for"], "age": f.wait.age, "limit": f.wait.limit}
+	waited := {"message": f.wait.for, "age": f.wait.age, "limit": f.wait.limit}
 }
 
 step(o, what, age, limit) := object.union(last_word(o), {
@@ -60,6 +60,48 @@ steps contains step(o, "Azure to finish", o.conditions.Ready.age, aso_limit(o)) 
 	not waits_for_parent(o)
 }
 
+# CAPZ's objects, but for machines, while no part of theirs tells more.
+steps contains step(o, awaited_by[o.kind], unready_for(o), capz_limit(o)) if {
+	some o in diagnosis.of_kind(object.keys(awaited_by))
+	not diagnosis.leaving(o)
+	not o.id in {id | some part in unready_aso; some id in part.parents}
+	not o.unit in busy_units
+}
+
+steps contains step(diagnosis.cluster, "its infrastructure", diagnosis.cluster.age, diagnosis.limits.creating) if {
+	not diagnosis.infrastructure
+	not diagnosis.provisioned
+	not diagnosis.aks
+	not diagnosis.cluster.deleting
+	not diagnosis.cluster.absent
+}
+
+steps contains object.union(step(o, "the control plane to start", age, limit), {"stage": "control-plane"}) if {
+	not diagnosis.initialized
+	not diagnosis.cluster.deleting
+	control_plane_unaccounted
+	o := object.get(input.objects, object.get(diagnosis.cluster.refs, "controlPlane", ""), diagnosis.cluster)
+	age := min({o.age, diagnosis.cluster.age} | {ready.age | ready := diagnosis.infrastructure.conditions.Ready})
+	limit := diagnosis.limits.creating + diagnosis.limits.join
+}
+
+steps contains step(o, "its VM", startable_for(o), diagnosis.limits.creating) if {
+	some m in diagnosis.machines
+	not diagnosis.running_for(m)
+	not diagnosis.joined(m)
+	o := object.get(m, "vm", diagnosis.subject(m))
+	not diagnosis.leaving(o)
+}
+
+steps contains step(o, "its Node", age, diagnosis.join_limit(m)) if {
+	some m in diagnosis.machines
+	diagnosis.unjoined(m)
+	not m.node.id in awaited_by_causes
+	o := diagnosis.subject(m)
+	not diagnosis.leaving(o)
+	age := min([diagnosis.running_for(m), diagnosis.initialized_for])
+}
+
 unready_aso contains o if {
 	some o in input.objects
 	o.aso
@@ -81,14 +123,6 @@ aso_limit(o) := 0 if {
 } else := diagnosis.limits.aks_upgrade if {
 	o.age - o.conditions.Ready.age > diagnosis.limits.aks
 } else := diagnosis.limits.aks
-
-# CAPZ's objects, but for machines, while no part of theirs tells more.
-steps contains step(o, awaited_by[o.kind], unready_for(o), capz_limit(o)) if {
-	some o in diagnosis.of_kind(object.keys(awaited_by))
-	not diagnosis.leaving(o)
-	not o.id in {id | some part in unready_aso; some id in part.parents}
-	not o.unit in busy_units
-}
 
 awaited_by := {
 	"AzureCluster": "its network",
@@ -146,23 +180,6 @@ quiet_for := min({age |
 	some age in [diagnosis.subject(m).age, object.get(diagnosis.subject(m), "deleting", diagnosis.subject(m).age)]
 } | {max([o.age | some o in input.objects])})
 
-steps contains step(diagnosis.cluster, "its infrastructure", diagnosis.cluster.age, diagnosis.limits.creating) if {
-	not diagnosis.infrastructure
-	not diagnosis.provisioned
-	not diagnosis.aks
-	not diagnosis.cluster.deleting
-	not diagnosis.cluster.absent
-}
-
-steps contains object.union(step(o, "the control plane to start", age, limit), {"stage": "control-plane"}) if {
-	not diagnosis.initialized
-	not diagnosis.cluster.deleting
-	control_plane_unaccounted
-	o := object.get(input.objects, object.get(diagnosis.cluster.refs, "controlPlane", ""), diagnosis.cluster)
-	age := min({o.age, diagnosis.cluster.age} | {ready.age | ready := diagnosis.infrastructure.conditions.Ready})
-	limit := diagnosis.limits.creating + diagnosis.limits.join
-}
-
 control_plane_unaccounted if {
 	diagnosis.aks
 	not diagnosis.control_plane
@@ -174,27 +191,10 @@ control_plane_unaccounted if {
 	count([m | some m in diagnosis.machines; diagnosis.in_control_plane(diagnosis.subject(m))]) == 0
 }
 
-steps contains step(o, "its VM", startable_for(o), diagnosis.limits.creating) if {
-	some m in diagnosis.machines
-	not diagnosis.running_for(m)
-	not diagnosis.joined(m)
-	o := object.get(m, "vm", diagnosis.subject(m))
-	not diagnosis.leaving(o)
-}
-
 # A worker gets its bootstrap data once the control plane is initialised.
 startable_for(o) := o.age if {
 	diagnosis.in_control_plane(o)
 } else := min([o.age, diagnosis.initialized_for])
-
-steps contains step(o, "its Node", age, diagnosis.join_limit(m)) if {
-	some m in diagnosis.machines
-	not diagnosis.joined(m)
-	not m.node.id in awaited_by_causes
-	o := diagnosis.subject(m)
-	not diagnosis.leaving(o)
-	age := min([diagnosis.running_for(m), diagnosis.initialized_for])
-}
 
 unsettled contains object.union(step(o, "its machines to settle", min([condition.age, quiet_for]), limit), where) if {
 	diagnosis.initialized
@@ -207,10 +207,10 @@ unsettled contains object.union(step(o, "its machines to settle", min([condition
 
 unsettled contains object.union(step(o, "its parts to be available", min([condition.age, quiet_for]), limit), where) if {
 	o := diagnosis.cluster
+	count([group | some group in diagnosis.of_kind({"KubeadmControlPlane", "MachineDeployment"}); unsettled_by(group)[0]]) == 0
 	condition := unsettled_by(o)[0]
 	limit := progress_limit(condition)
 	where := {"signal": condition, "stage": "workers"}
-	count([group | some group in diagnosis.of_kind({"KubeadmControlPlane", "MachineDeployment"}); unsettled_by(group)[0]]) == 0
 }
 
 # Without machines in view, a long rollout cannot be told from one that has stopped.
@@ -220,8 +220,8 @@ progress_limit(condition) := 12 * diagnosis.limits.progress if {
 } else := diagnosis.limits.progress
 
 unsettled_by(o) := array.concat(
-	[o.conditions[type] | some type in ["RollingOut", "ScalingUp", "ScalingDown"]; o.conditions[type].status == "True"],
-	[o.conditions[type] | some type in summaries(o); o.conditions[type].status != "True"],
+	diagnosis.having(o, ["RollingOut", "ScalingUp", "ScalingDown"], {"True"}),
+	diagnosis.having(o, summaries(o), {"False", "Unknown"}),
 )
 
 # The older Ready is no longer kept true where the newer conditions exist.

@@ -82,6 +82,7 @@ func scenarios() map[string]scenario {
 		"an error on a worker":       {refused, "stuck; quota-exceeded on " + worker},
 		"the copy, without original": {refused.without("AzureMachine").says("Machine/workers-a", "InfrastructureReady=False Failed 29 "+quota), "stuck; quota-exceeded on Machine/workers-a"},
 		"a copy that lags":           {healthy.says("Machine/workers-a", "InfrastructureReady=False Failed 29 "+quota), "healthy"},
+		"no Machines in the dump":    {healthy.without("Machine").event(worker, "ReconcileError", 20, "VMExtensionProvisioningError: "+quota), "healthy"},
 		"no Cluster in the dump":     {refused.without("Cluster"), "stuck; quota-exceeded on " + worker},
 		"ASO before CAPZ": {
 			healthy.says("AzureCluster/net", quoted).says("ResourceGroup/group", "Ready=False ScopeLocked 9 The scope(s) are locked"),
@@ -148,6 +149,9 @@ func scenarios() map[string]scenario {
 		},
 		"a Node of a pool by its host name": {
 			healthy.patch("AzureMachinePoolMachine/pool-37", "status: {nodeRef: null}").add(node("pool000011", "", notReady)), "stuck; cloud-provider-missing on Node/pool000011",
+		},
+		"a Node of AKS": {
+			aks.patch("MachinePool/pool", "spec: {providerIDList: [azure:///a, azure:///b]}").add(node("aks-0", "azure:///a", notReady)), "stuck; cni-not-ready on Node/aks-0",
 		},
 		"a namesake in the management cluster": {healthy.add(node("workers-a", "kind://docker/workers-a", notReady)), "healthy"},
 

@@ -71,15 +71,17 @@ func (c *cluster) input(s *Snapshot, history map[key][]event, now time.Time) *in
 	parents := c.parents()
 	for _, m := range c.machines {
 		ids := map[string]string{}
-		for role, o := range map[string]*object{"machine": m.machine, "vm": m.vm, "config": m.config, "node": m.node} {
+		for role, o := range map[string]*object{"machine": m.machine, "vm": m.vm, "config": m.config, "node": m.node, "pool": m.pool} {
 			if o != nil {
 				ids[role] = o.String()
 			}
 		}
-		in.Machines = append(in.Machines, ids)
+		if m.pool == nil || m.node != nil {
+			in.Machines = append(in.Machines, ids)
+		}
 		for _, o := range append(m.pods, m.node) {
 			if o != nil {
-				parents[o.key] = []key{cmp.Or(m.machine, m.vm).key}
+				parents[o.key] = []key{m.owner().key}
 			}
 		}
 	}

@@ -150,7 +150,7 @@ func (r *logReader) switchHost(next, previous string) {
 		return
 	}
 	for _, m := range r.hosts[previous] {
-		o := cmp.Or(m.vm, m.machine)
+		o := cmp.Or(m.vm, m.owner())
 		for _, line := range r.booted {
 			line.about = o.key
 			r.kept[o] = keep(r.kept[o], line.event, bootLines)

@@ -11,11 +11,17 @@ import (
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 )
 
-// machine is one VM with the objects that stand for it. Any of them may be missing, but not the first two together.
+// machine is one VM with the objects that stand for it.
 type machine struct {
 	machine, vm, config, node *object
 	pods                      []*object
+	// pool is set in place of the first two for a VM that only a MachinePool lists, by the ID in instance.
+	pool     *object
+	instance string
 }
+
+// owner returns the object that the machine's Node and Pods belong to.
+func (m *machine) owner() *object { return cmp.Or(m.machine, m.vm, m.pool) }
 
 // findMachines pairs each Machine with its parts. A pool's instances have no Machine in older versions.
 func (c *cluster) findMachines() (machines []*machine) {
@@ -32,6 +38,17 @@ func (c *cluster) findMachines() (machines []*machine) {
 			machines = append(machines, &machine{vm: o})
 		}
 	}
+	known := map[string]bool{}
+	for _, m := range machines {
+		known[m.providerID()] = true
+	}
+	for _, o := range sorted {
+		for _, id := range o.list("spec", "providerIDList") {
+			if m := (&machine{pool: o, instance: fieldpath.Text(id)}); o.is("MachinePool") && !known[m.providerID()] {
+				machines = append(machines, m)
+			}
+		}
+	}
 	return machines
 }
 
@@ -45,12 +62,14 @@ func (m *machine) field(path ...string) string {
 	return ""
 }
 
-func (m *machine) providerID() string { return strings.ToLower(m.field("spec", "providerID")) }
+func (m *machine) providerID() string {
+	return strings.ToLower(cmp.Or(m.field("spec", "providerID"), m.instance))
+}
 
 // hostNames returns what the VM may call itself.
 func (m *machine) hostNames() []string {
 	names := []string{m.field("status", "nodeRef", "name"), m.field("status", "instanceName")}
-	for _, address := range cmp.Or(m.vm, m.machine).list("status", "addresses") {
+	for _, address := range cmp.Or(m.vm, m.owner()).list("status", "addresses") {
 		if kind := fieldpath.Text(address, "type"); kind == "InternalDNS" || kind == "Hostname" {
 			names = append(names, fieldpath.Text(address, "address"))
 		}
