@@ -13,9 +13,12 @@ import (
 
 // The marks of clusterctl move and of a Velero restore.
 const (
-	moveManager  = "clusterctl"
-	restoreLabel = "velero.io/restore-name"
+	moveManager     = "clusterctl"
+	movedAnnotation = "clusterctl.cluster.x-k8s.io/delete-for-move"
+	restoreLabel    = "velero.io/restore-name"
 )
+
+const protectAnnotation = "capz-guard.dev/protect"
 
 // allOrNothingManagers lists the field managers of Flux and Helm. One refusal fails their whole stage or release, and the
 // objects beside the refused one are not stored first: Flux dry-runs all before it applies any, and Helm sends the Cluster early.

@@ -25,7 +25,7 @@ func (w *webhook) begin(ctx context.Context, e *engine.Engine, r *review) (*judg
 	j.request.StrictRulesOnly = isCopy(w.Graph, r, j.request.Object)
 	j.request.StopsAtFirstError = r.stopsAtFirstError
 	j.subject = cmp.Or(j.request.Object, j.request.Old)
-	j.request.CustomRulesOnly = j.subject.IsAddon()
+	j.request.Addon = j.subject.IsAddon()
 	if w.Reader == nil || j.request.Object == nil || !w.Reader.Lacks(j.subject) {
 		return j, nil
 	}

@@ -31,6 +31,8 @@ type review struct {
 	kind *schema.Kind
 	// terminating marks an update of an object that is being deleted.
 	terminating, dryRun bool
+	// protected marks the deletion of a Cluster that asks not to be deleted.
+	protected bool
 	// tooComplex marks a review of which only the outline has been parsed.
 	tooComplex bool
 	// These are read early, since decoding drops the managed fields.
@@ -78,6 +80,8 @@ func (r *review) parse(root *fastjson.Value) error {
 	r.name = cmp.Or(text(subject, "metadata", "name"), text(subject, "metadata", "generateName"))
 	r.terminating = r.operation != policy.Create &&
 		cmp.Or(text(r.old, "metadata", "deletionTimestamp"), text(subject, "metadata", "deletionTimestamp")) != ""
+	r.protected = r.kind == schema.Cluster && text(r.old, "metadata", "annotations", protectAnnotation) == "true" &&
+		!r.old.Exists("metadata", "annotations", movedAnnotation)
 	r.managedByClusterctl = r.operation == policy.Create && r.managedBy(moveManager)
 	r.stopsAtFirstError = slices.ContainsFunc(allOrNothingManagers(), r.managedBy)
 	return nil

@@ -172,7 +172,7 @@ func (w *webhook) unjudged(e *engine.Engine, r *review, err error) answer {
 	case errors.Is(err, errTooComplex):
 		a = deny(resultError, http.StatusRequestEntityTooLarge, metav1.StatusReasonRequestEntityTooLarge, err.Error())
 	}
-	if r.kind == nil || r.operation == policy.Delete || r.terminating || e != nil && w.warnMode(e, r) {
+	if r.kind == nil || r.operation == policy.Delete && !r.protected || r.terminating || e != nil && w.warnMode(e, r) {
 		return allow(a.result, "let through unjudged: "+err.Error())
 	}
 	return a

@@ -24,6 +24,10 @@ const (
 	filled      = "has(oldObject.metadata.annotations) && 'capz-guard.dev/filled' in oldObject.metadata.annotations"
 )
 
+const protected = "has(oldObject.metadata.annotations) && 'capz-guard.dev/protect' in oldObject.metadata.annotations &&\n" +
+	"oldObject.metadata.annotations['capz-guard.dev/protect'] == 'true' &&\n" +
+	"!('clusterctl.cluster.x-k8s.io/delete-for-move' in oldObject.metadata.annotations)"
+
 const settingsOrPolicy = "request.name == '" + reload.SettingsName + "' || has(object.metadata.labels) && " +
 	"'" + reload.PolicyLabel + "' in object.metadata.labels && object.metadata.labels['" + reload.PolicyLabel + "'] == 'true'"
 
@@ -52,6 +56,12 @@ func validating() *admissionv1.ValidatingWebhookConfiguration {
 			TimeoutSeconds:          timeout(policy),
 		}
 	}
+	// Other deletions go on while capz-guard is down, but not that of a Cluster which the API server sees to be protected.
+	protect := hook("protect.capz-guard.dev", admissionv1.Fail, match([]*schema.Kind{schema.Cluster}, admissionv1.Delete))
+	protect.MatchConditions = append(protect.MatchConditions, admissionv1.MatchCondition{Name: "protected", Expression: protected})
+	deletions := hook("delete.capz-guard.dev", admissionv1.Ignore, match(admitted(), admissionv1.Delete))
+	deletions.MatchConditions = append(deletions.MatchConditions,
+		admissionv1.MatchCondition{Name: "not-protected", Expression: "!(request.kind.kind == 'Cluster' && " + protected + ")"})
 	// A failed call is ignored, so that what keeps every replica from being ready can be mended.
 	own := hook("configmaps.capz-guard.dev", admissionv1.Ignore, match([]*schema.Kind{schema.ConfigMap}, admissionv1.Create, admissionv1.Update))
 	own.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}}
@@ -63,9 +73,7 @@ func validating() *admissionv1.ValidatingWebhookConfiguration {
 		// In both configurations, the first webhook is the one that warn mode and trusted users change.
 		Webhooks: []admissionv1.ValidatingWebhook{
 			hook("validate.capz-guard.dev", admissionv1.Fail, match(admitted(), admissionv1.Create, admissionv1.Update)),
-			// A DELETE is only ever warned about, so it must not depend on capz-guard being up.
-			hook("delete.capz-guard.dev", admissionv1.Ignore, match(admitted(), admissionv1.Delete)),
-			own,
+			deletions, own, protect,
 		},
 	}
 }

@@ -22,7 +22,8 @@ type Options struct {
 	Progress func(done, total int)
 }
 
-func (o Options) stage() engine.Stage {
+// Stage returns how much of the world the options take to be in view.
+func (o Options) Stage() engine.Stage {
 	switch {
 	case o.Admission:
 		return engine.Admission
@@ -53,19 +54,20 @@ type Result struct {
 
 // Judge runs the rules on each entry, on every core. It fails only when ctx ends.
 func (s *Set) Judge(ctx context.Context, e *engine.Engine, o Options) (*Result, error) {
-	r := &Result{Set: s}
 	if o.Admission {
-		s.fill(ctx, e, r)
+		s.Fill(ctx, e)
 	}
+	return s.JudgeEach(ctx, e, o, func(entry *Entry) engine.Result { return e.Judge(ctx, entry.Graph, entry.Object, o.Stage()) })
+}
+
+// JudgeEach gathers what judge says of each entry, on every core.
+func (s *Set) JudgeEach(ctx context.Context, e *engine.Engine, o Options, judge func(*Entry) engine.Result) (*Result, error) {
+	r := &Result{Set: s, Errors: slices.Clone(s.fillErrors)}
 	results := make([]engine.Result, len(s.Entries))
 	var done atomic.Int64
 	parallel(len(s.Entries), func(i int) {
-		switch entry := s.Entries[i]; {
-		case ctx.Err() != nil || !entry.Object.Kind.Judged():
-		case s.stored != nil:
-			results[i] = judgeChange(ctx, e, entry, o.stage())
-		default:
-			results[i] = e.Judge(ctx, entry.Graph, entry.Object, o.stage())
+		if entry := s.Entries[i]; ctx.Err() == nil && entry.Object.Kind.Judged() {
+			results[i] = judge(entry)
 		}
 		if o.Progress != nil {
 			o.Progress(int(done.Add(1)), len(s.Entries))
@@ -105,23 +107,32 @@ func (r *Result) collect(results []engine.Result) {
 				r.Findings = append(r.Findings, Finding{f, entry})
 			}
 		}
-		r.addErrors(r.Set.Entries[i], result.Errors)
+		r.Errors = append(r.Errors, r.Set.Entries[i].messages(result.Errors)...)
 	}
 }
 
-func (r *Result) addErrors(entry *Entry, errs []engine.RuleError) {
+// Add takes in the verdict on an entry of another set, such as one that a change deletes.
+func (r *Result) Add(entry *Entry, result engine.Result) {
+	for _, f := range result.Findings {
+		r.Findings = append(r.Findings, Finding{f, entry})
+	}
+	r.Errors = append(r.Errors, entry.messages(result.Errors)...)
+}
+
+func (e *Entry) messages(errs []engine.RuleError) (messages []report.Message) {
 	for _, err := range errs {
-		r.Errors = append(r.Errors, entry.Origin.Place(nil).Message(entry.Root.secrets().Text(err.Error())))
+		messages = append(messages, e.Origin.Place(nil).Message(e.Root.Redact(err.Error())))
 	}
+	return messages
 }
 
-// fill does to each new object what the mutating webhook would.
-func (s *Set) fill(ctx context.Context, e *engine.Engine, r *Result) {
+// Fill does to each new object what the mutating webhook would.
+func (s *Set) Fill(ctx context.Context, e *engine.Engine) {
 	errs := make([][]engine.RuleError, len(s.Entries))
 	var changed atomic.Bool
 	parallel(len(s.Entries), func(i int) {
 		entry := s.Entries[i]
-		if entry.Object.Kind.Use != schema.Admitted || entry.old != nil {
+		if entry.Object.Kind.Use != schema.Admitted || entry.Stored != nil {
 			return
 		}
 		var fills []engine.Fill
@@ -131,7 +142,7 @@ func (s *Set) fill(ctx context.Context, e *engine.Engine, r *Result) {
 		}
 	})
 	for i, entry := range s.Entries {
-		r.addErrors(entry, errs[i])
+		s.fillErrors = append(s.fillErrors, entry.messages(errs[i])...)
 	}
 	if changed.Load() {
 		s.arrange()

@@ -61,9 +61,10 @@ type Entry struct {
 	Object   *graph.Object
 	// Graph is what the object sees around it.
 	Graph *graph.Graph
+	// Stored is the version of it that a cluster holds, after LoadLive.
+	Stored *graph.Object
 
 	written map[string]any // the object without defaults, for LoadLive
-	old     *graph.Object  // what a cluster stores
 }
 
 // Set is one state of the files: all that they would apply, and what could not be rendered. Loading it runs no rule.
@@ -72,15 +73,20 @@ type Set struct {
 	// Entries are the objects to judge, in the order of their roots.
 	Entries       []*Entry
 	Errors, Notes []report.Message
+	// Files are those that were given to judge.
+	Files []source.File
+	// Stored holds the objects of a cluster, after LoadLive.
+	Stored *graph.Graph
 
-	context []*Entry     // seen, and not judged
-	objects int          // to judge, of any kind
-	stored  *graph.Graph // nil without a cluster
+	context []*Entry // seen, and not judged
+	objects int      // to judge, of any kind
+	// fillErrors are those of the rules that Fill ran.
+	fillErrors []report.Message
 }
 
 // Load renders the files. What cannot be read is in the set's Errors, and with all else that is left out in the Gaps of its roots.
 func Load(in Input) *Set {
-	s := &Set{}
+	s := &Set{Files: in.Files}
 	var all []*Entry
 	rendered := render.Render(render.Input{Files: in.Files, With: in.With, Values: in.Values, Variables: in.Variables, Namespace: in.Namespace})
 	for i, from := range rendered {
@@ -165,8 +171,8 @@ func (e *Entry) read(in Input) {
 
 func (s *Set) arrange() {
 	base := graph.New()
-	if s.stored != nil {
-		base = s.stored.Overlay()
+	if s.Stored != nil {
+		base = s.Stored.Overlay()
 	}
 	arrange(s.Roots, base)
 }

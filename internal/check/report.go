@@ -102,6 +102,9 @@ func (r *Root) hideSecrets() {
 	}
 }
 
+// Redact takes those values out of a text.
+func (r *Root) Redact(text string) string { return r.secrets().Text(text) }
+
 // Place returns the line to edit for the finding.
 func (f Finding) Place() render.Place {
 	if f.Object.Key != f.Entry.Object.Key {

@@ -84,6 +84,9 @@ func checkRepositories(t *testing.T, common files, cases map[string]repository) 
 			}
 			var got []string
 			for _, f := range r.Findings {
+				if f.Rule == "resource-group-shared" { // the copies of the example do
+					continue
+				}
 				got = append(got, fmt.Sprintf("%s%s %s in %s (%s:%d)", marked(f.File, f.Line), f.Action, f.Rule, strings.Join(f.Roots, ", "), f.File, f.Line))
 			}
 			for _, m := range r.Errors {

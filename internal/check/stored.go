@@ -20,12 +20,10 @@ import (
 	"k8s.io/client-go/rest"
 	managedpath "sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/filled"
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/live"
-	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/report"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
@@ -58,7 +56,7 @@ func LoadLive(ctx context.Context, in Input, config *rest.Config) (*Set, error) 
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	s.stored = stored
+	s.Stored = stored
 	s.arrange()
 	return s, nil
 }
@@ -96,7 +94,7 @@ func (e *Entry) applyTo(ctx context.Context, client dynamic.Interface) error {
 	merge(updated, lastApplied(current), e.written)
 	filled.Restore(current.Object, updated)
 	e.written = nil
-	e.Object, e.old = graph.NewObject(updated, o.Options), graph.NewObject(current.Object, o.Options)
+	e.Object, e.Stored = graph.NewObject(updated, o.Options), graph.NewObject(current.Object, o.Options)
 	return nil
 }
 
@@ -151,22 +149,4 @@ func addManaged(applied map[string]any, path managedpath.Path) {
 		}
 		applied[*element.FieldName], applied = child, child
 	}
-}
-
-// judgeChange returns what applying the entry adds to the faults of a cluster's objects.
-func judgeChange(ctx context.Context, e *engine.Engine, entry *Entry, stage engine.Stage) engine.Result {
-	request := engine.Request{Operation: policy.Update, Object: entry.Object, Old: entry.old, Stage: stage}
-	if entry.old != nil {
-		if entry.old.Terminating {
-			return engine.Result{}
-		}
-		return e.Admit(ctx, entry.Graph, request)
-	}
-	// A new object answers for all its own faults, and for those that it brings to stored objects.
-	result := e.Judge(ctx, entry.Graph, entry.Object, stage)
-	request.Operation = policy.Create
-	added := e.Admit(ctx, entry.Graph, request)
-	result.Findings = append(result.Findings, slices.DeleteFunc(added.Findings, func(f engine.Finding) bool { return f.Object == entry.Object })...)
-	result.Errors = append(result.Errors, added.Errors...)
-	return result
 }

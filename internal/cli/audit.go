@@ -99,7 +99,7 @@ func (c *auditCommand) run(cmd *cobra.Command, _ []string) error {
 	for _, err := range skipped {
 		r.Errors = append(r.Errors, report.Message{Message: err.Error()})
 	}
-	printer := checkCommand{output: c.output, failOn: c.failOn}
+	printer := checkCommand{output: c.output, failOn: []string{c.failOn}}
 	return printer.finish(cmd.OutOrStdout(), r, e)
 }
 

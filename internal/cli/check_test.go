@@ -127,7 +127,7 @@ func TestActionPassesInputsAsText(t *testing.T) {
 	bash := exec.CommandContext(t.Context(), "bash", "-c", script)
 	bash.Env = []string{
 		"RUNNER_TEMP=" + folder, "INPUT_PATHS=my clusters\n-$(date) *\n", "INPUT_WITH=addons", "INPUT_SETTINGS=s.yaml", "INPUT_POLICY=", "INPUT_VARS=A=b c",
-		"INPUT_COMPLETE=true", "INPUT_TEMPLATE=false", "INPUT_FAIL_ON=warn", "INPUT_FORMAT=github", "INPUT_OUTPUT_FILE=",
+		"INPUT_COMPLETE=true", "INPUT_TEMPLATE=false", "INPUT_FAIL_ON=warn", "INPUT_FORMAT=github", "INPUT_OUTPUT_FILE=", "INPUT_BASE=",
 	}
 	out, err := bash.CombinedOutput()
 	const want = "check|--output=github|--fail-on=warn|--complete=true|--template=false|--with=addons|--settings=s.yaml|--var=A=b c|--|my clusters|-$(date) *"

@@ -39,13 +39,13 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 
 // input reads the paths, and those of --with, from the disk.
 func (f *inputFlags) input(cmd *cobra.Command, paths []string, rules *ruleFlags) (check.Input, error) {
-	return f.inputFrom(source.Disk(), cmd, paths, rules)
-}
-
-func (f *inputFlags) inputFrom(tree *source.Tree, cmd *cobra.Command, paths []string, rules *ruleFlags) (check.Input, error) {
 	if len(paths) == 0 {
 		return check.Input{}, fmt.Errorf(`name a file or a folder, or "-" for standard input (see %s --help)`, cmd.CommandPath())
 	}
+	return f.read(source.Disk(), cmd, paths, rules)
+}
+
+func (f *inputFlags) read(tree *source.Tree, cmd *cobra.Command, paths []string, rules *ruleFlags) (check.Input, error) {
 	variables, err := f.variables()
 	if err != nil {
 		return check.Input{}, err

@@ -23,7 +23,7 @@ func (ev *evaluation) added(g *graph.Graph, choose filter, later, earlier state)
 		again[f.Rule] = true
 	}
 	for _, failure := range failures {
-		again[failure.Rule] = again[failure.Rule] || failure.Deny && ev.verdict(g, failure.Rule, failure.Object).strict
+		again[failure.Rule] = again[failure.Rule] || ev.stage != Admission || failure.Deny && ev.verdict(g, failure.Rule, failure.Object).strict
 	}
 	if len(again) == 0 {
 		return nil
@@ -34,19 +34,20 @@ func (ev *evaluation) added(g *graph.Graph, choose filter, later, earlier state)
 	stored := map[string]bool{}
 	for i, failure := range failures {
 		if ev.ctx.Err() == nil && slices.ContainsFunc(oldFailures, failure.repeats) {
-			failures[i].Deny, stored[failure.Rule] = false, !failure.late()
+			failures[i].Deny, failures[i].Old, stored[failure.Rule] = false, true, !failure.late()
 		}
 	}
 	// One that ran out of time on the earlier state alone leaves open what is new.
 	late := slices.DeleteFunc(oldFailures, func(e RuleError) bool { return !e.late() || slices.ContainsFunc(failures, e.repeats) })
 	ev.errors = slices.Concat(ev.errors, failures, late)
 
-	known := map[identity]bool{}
-	for _, f := range old {
-		known[f.identity()] = !f.neverOld
-	}
+	isOld := knownAmong(old)
 	findings = slices.DeleteFunc(findings, func(f Finding) bool {
-		return known[f.identity()] || slices.ContainsFunc(late, func(e RuleError) bool { return e.Rule == f.Rule })
+		if isOld(f) {
+			ev.old = append(ev.old, f)
+			return true
+		}
+		return slices.ContainsFunc(late, func(e RuleError) bool { return e.Rule == f.Rule })
 	})
 	if len(stored) > 0 && !ev.lenient { // the stored value must not hide what else the request does
 		ev.lenient = true
@@ -54,6 +55,20 @@ func (ev *evaluation) added(g *graph.Graph, choose filter, later, earlier state)
 		ev.lenient = false
 	}
 	return findings
+}
+
+// knownAmong returns a test for whether a finding is one of the old ones. Where several clusters share its
+// object in both states, it must be so in the same cluster.
+func knownAmong(old []Finding) func(Finding) bool {
+	clusters := map[identity][]string{}
+	for _, f := range old {
+		if !f.neverOld {
+			clusters[f.identity()] = append(clusters[f.identity()], f.cluster)
+		}
+	}
+	return func(f Finding) bool {
+		return slices.ContainsFunc(clusters[f.identity()], func(cluster string) bool { return cluster == f.cluster || cluster == "" || f.cluster == "" })
+	}
 }
 
 // apart runs a state, and hands back its failures in place of recording them.

@@ -20,8 +20,8 @@ type Request struct {
 	Object, Old *graph.Object
 	// StrictRulesOnly marks an object that is copied rather than written: only strict rules deny it.
 	StrictRulesOnly bool
-	// CustomRulesOnly marks an add-on. It may be one of several that a cluster waits for, so no built-in rule stands in its way.
-	CustomRulesOnly bool
+	// Addon marks one of several objects that a cluster may be waiting for. Built-in rules only warn, and only of an update.
+	Addon bool
 	// StopsAtFirstError marks a sender that gives up on the other objects of its apply when one is refused.
 	StopsAtFirstError bool
 	// Stage picks the column of the verdict table. It is Admission in the webhook.
@@ -42,6 +42,7 @@ func (e *Engine) Admit(ctx context.Context, g *graph.Graph, q Request) Result {
 		return Result{}
 	}
 	c := change{after: g.Overlay(q.Object), before: g.Overlay(), choose: everyRule}
+	ev.before = c.before
 	var findings []Finding
 	if q.Old == nil {
 		c.before.Delete(q.Object.Key)

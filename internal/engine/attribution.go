@@ -29,7 +29,7 @@ func (a attribution) confidential() bool {
 // attribute reports false for a finding that the template gets by itself.
 func (a attribution) attribute(f Finding, o renderedObject) (Finding, bool) {
 	rule, origin := a.evaluation.rules[f.Rule], o.Origin(f.Path)
-	template := a.graph.Get(graph.Key{Kind: schema.Named(o.Template.Kind), Namespace: a.class.Namespace, Name: o.Template.Name})
+	template := templateOf(a.graph, a.class, o)
 	leftBlank := template != nil && hasSchemaError(template, schema.Blank, origin.Path)
 	if rule.AsWritten && (origin.Source == topology.FromTemplate && !leftBlank || origin.Source == topology.FromTopology && len(a.cluster.SchemaErrors) > 0) {
 		return f, false

@@ -10,6 +10,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
 
+	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/regovalue"
 	"github.com/capz-guard/capz-guard/internal/settings"
@@ -23,8 +24,12 @@ type evaluation struct {
 	ctx     context.Context
 	stage   Stage
 	request *Request // nil in check and the audit
-	azure   AzureLookup
-	errors  []RuleError
+	// before is the world before the request or the change, if there is one.
+	before *graph.Graph
+	// old holds the findings that were dropped for being there before.
+	old    []Finding
+	azure  AzureLookup
+	errors []RuleError
 	// timer sets cancel at the deadline of the rule that is running.
 	timer  *time.Timer
 	cancel topdown.Cancel
@@ -63,7 +68,7 @@ func (ev *evaluation) runs(rule *policy.Rule, t target) bool {
 	switch q := ev.request; {
 	case q == nil:
 		return rule.RunsOn(policy.Create) || rule.RunsOn(policy.Update)
-	case q.CustomRulesOnly && !rule.Custom:
+	case q.Addon && !rule.Custom && q.Operation != policy.Update:
 		return false
 	case t.fresh && rule.RunsOn(policy.Create):
 		return true
@@ -93,6 +98,9 @@ func (ev *evaluation) evaluate(t target, choose filter) []Finding {
 	}
 	if len(rules) == 0 {
 		return nil
+	}
+	if t.rendered && slices.ContainsFunc(rules, func(rule *policy.Rule) bool { return rule.Reads.Literals["oldObject"] }) {
+		t.old = ev.renderedBefore(t)
 	}
 	// Rules of one set that get the same input also share what the library has worked out from it.
 	common := ev.input(t, wanted.Without(policy.NearMisses), ast.InternedEmptyObject)

@@ -95,6 +95,8 @@ type RuleError struct {
 	Err    error
 	// Deny is set where the webhook must refuse the request for it: a strict rule failed on what the request answers for.
 	Deny bool
+	// Old is set where the rule failed in the same way before the change.
+	Old bool
 }
 
 func (e RuleError) Error() string {
@@ -114,7 +116,9 @@ type Result struct {
 	Findings []Finding
 	// Excepted holds the findings that an exception lets pass.
 	Excepted []Finding
-	Errors   []RuleError
+	// Old holds, for Compare, the findings that were there before the change.
+	Old    []Finding
+	Errors []RuleError
 	// AwaitsUse says that a template would have been judged further, had anything but a class used it.
 	AwaitsUse bool
 }
@@ -127,12 +131,12 @@ func (r Result) Denied() bool {
 
 // identity is what makes two findings the same.
 type identity struct {
-	rule         string
-	object       graph.Key
-	key, cluster string
+	rule   string
+	object graph.Key
+	key    string
 }
 
-func (f Finding) identity() identity { return identity{f.Rule, f.Object.Key, f.Key, f.cluster} }
+func (f Finding) identity() identity { return identity{f.Rule, f.Object.Key, f.Key} }
 
 func compareFindings(a, b Finding) int {
 	return cmp.Or(cmp.Compare(a.Action, b.Action), a.Object.Compare(b.Object.Key), cmp.Compare(a.Rule, b.Rule),

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
@@ -26,6 +28,8 @@ type target struct {
 	fresh bool
 	// from is the Cluster and the class of a rendered object.
 	from *attribution
+	// old is a rendered object as it was before the change, where a rule asks for that.
+	old *graph.Object
 }
 
 // input builds the document for rules that read the given parts. docs/input.md describes it.
@@ -63,8 +67,8 @@ func (ev *evaluation) input(t target, wanted policy.Parts, params *ast.Term) *as
 	if wanted.Has(policy.Namespace) {
 		add("namespace", namespaceTerm(t.graph, t.object.Namespace))
 	}
-	if wanted.Has(policy.Request) && ev.request != nil {
-		add("request", ev.request.term(t.object, ev.amongNeighbours))
+	if wanted.Has(policy.Request) && (ev.request != nil || t.old != nil) {
+		add("request", cmp.Or(ev.request, &Request{Operation: policy.Update}).term(t, ev.amongNeighbours))
 	}
 	if wanted.Has(policy.Azure) && ev.azure != nil {
 		if facts := ev.azureFacts(t); len(facts) > 0 {
@@ -122,12 +126,14 @@ func namespaceTerm(g *graph.Graph, name string) *ast.Term {
 }
 
 // term returns input.request, for the request's object or for a neighbour of it.
-func (q *Request) term(o *graph.Object, neighbour bool) *ast.Term {
+func (q *Request) term(t target, neighbour bool) *ast.Term {
 	fields := map[string]any{"operation": string(q.Operation), "user": q.User, "groups": q.Groups, "neighbour": neighbour}
 	if q.Groups == nil {
 		fields["groups"] = []any{}
 	}
-	if q.Old != nil && q.Old.Key == o.Key {
+	if t.old != nil {
+		fields["oldObject"] = t.old.Term()
+	} else if q.Old != nil && q.Old.Key == t.object.Key {
 		fields["oldObject"] = q.Old.Term()
 	}
 	return regovalue.ToTerm(fields)

@@ -16,21 +16,25 @@ import (
 // Judge returns every finding of an object that g holds. At the Admission stage it judges the object
 // as a CREATE, with all of g in view.
 func (e *Engine) Judge(ctx context.Context, g *graph.Graph, o *graph.Object, stage Stage) Result {
-	var request *Request
-	if stage == Admission {
-		request = &Request{Operation: policy.Create, Object: o}
-	}
-	var choose filter = everyRule
-	if controllerMade(g, o) {
-		choose = asWritten
-	}
-	ev := e.newEvaluation(ctx, stage, request)
+	ev, choose := e.beginJudging(ctx, g, o, stage)
 	result := ev.result(g, ev.findings(g, o, choose))
 	if stage != Admission { // where Fill reports them
 		_, rivals := result.Fills(o)
 		result.Errors = append(result.Errors, rivals...)
 	}
 	return result
+}
+
+// beginJudging returns the evaluation and the rules for an object that is judged whole.
+func (e *Engine) beginJudging(ctx context.Context, g *graph.Graph, o *graph.Object, stage Stage) (*evaluation, filter) {
+	var request *Request
+	if stage == Admission {
+		request = &Request{Operation: policy.Create, Object: o}
+	}
+	if controllerMade(g, o) {
+		return e.newEvaluation(ctx, stage, request), asWritten
+	}
+	return e.newEvaluation(ctx, stage, request), everyRule
 }
 
 // controllerMade reports whether a controller made the object from others, on which it is judged.
@@ -81,7 +85,7 @@ func (ev *evaluation) result(g *graph.Graph, findings []Finding) Result {
 	result := Result{AwaitsUse: ev.awaitsUse}
 	for _, f := range findings {
 		v := ev.verdict(g, f.Rule, f.Object)
-		f.Action, f.Strict = v.actionFor(f, ev.stage), v.strict
+		f.Action, f.Strict = v.actionFor(f, ev.stage), v.strict || f.Rule == protectionRule
 		if f.Awaits && ev.request != nil && ev.request.StopsAtFirstError && v.action == "" && !v.strict {
 			f.Action = settings.Warn
 		}
@@ -119,7 +123,7 @@ func distinct(findings []Finding) []Finding {
 type verdict struct {
 	action           settings.Action
 	strict, warnMode bool
-	// neverDenies is set for a deletion, a copy, and an object of another namespace than the request's.
+	// neverDenies is set for the deletion of what is not protected, a copy, an add-on, and an object of another namespace than the request's.
 	neverDenies bool
 }
 
@@ -134,7 +138,8 @@ func (ev *evaluation) verdict(g *graph.Graph, id string, o *graph.Object) verdic
 	if q := ev.request; q != nil {
 		// A class makes the machines of its Clusters, wherever those are.
 		elsewhere := o.Namespace != q.subject().Namespace && (!o.Topology || !v.strict)
-		v.neverDenies = q.Operation == policy.Delete || q.StrictRulesOnly && !v.strict || elsewhere
+		v.neverDenies = q.Operation == policy.Delete && id != protectionRule || q.StrictRulesOnly && !v.strict ||
+			q.Addon && !ev.rules[id].Custom || elsewhere
 	}
 	return v
 }

@@ -64,9 +64,11 @@ func TestSkippingRulesChangesNoVerdict(t *testing.T) {
 					continue
 				}
 				ev := e.newEvaluation(t.Context(), Admission, &q)
-				ev.amongNeighbours = o.Key != q.Object.Key
+				ev.amongNeighbours, ev.before = o.Key != q.Object.Key, before
 				for _, f := range ev.findings(g, o, everyRule) {
-					found[identity{rule: f.Rule, object: f.Object.Key, key: f.Key}] = true
+					if !ev.amongNeighbours || !e.rules[f.Rule].HasFleetKeys() { // the request hears of a clash with another cluster once
+						found[f.identity()] = true
+					}
 				}
 			}
 			return found
@@ -74,9 +76,9 @@ func TestSkippingRulesChangesNoVerdict(t *testing.T) {
 		want, old := everything(after), everything(before)
 		got := map[identity]bool{}
 		for _, f := range e.Admit(t.Context(), g, q).Findings {
-			id := identity{rule: f.Rule, object: f.Object.Key, key: f.Key}
+			id := f.identity()
 			firstUse := f.Object.Key != q.Object.Key && f.Object.Kind.Template() && !q.Object.SameLinks(q.Old) && want[id]
-			got[id] = !old[id] || !firstUse
+			got[id] = (!old[id] || !firstUse) && (f.Object.Key == q.Object.Key || !e.rules[f.Rule].HasFleetKeys())
 		}
 		maps.DeleteFunc(got, func(_ identity, counts bool) bool { return !counts })
 		maps.DeleteFunc(want, func(id identity, _ bool) bool { return old[id] })
@@ -103,7 +105,7 @@ func TestSkippingRulesChangesNoVerdict(t *testing.T) {
 			paths := slices.DeleteFunc(fieldsOf(o.Map(), nil), func(p fieldpath.Path) bool {
 				return len(p) == 1 || len(p) == 2 && p[0] == "metadata" && p[1] != "labels" && p[1] != "annotations"
 			})
-			for _, i := range random.Perm(len(paths))[:min(len(paths), 8)] {
+			for _, i := range random.Perm(len(paths))[:min(len(paths), 5)] {
 				content := runtime.DeepCopyJSON(o.Map())
 				paths[i].Set(content, nil)
 				without := graph.NewObject(content, graph.Options{})

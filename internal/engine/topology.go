@@ -146,6 +146,33 @@ func (ev *evaluation) render(g *graph.Graph, cluster, class *graph.Object) (*top
 	return rendering, objects, nil
 }
 
+// renderedBefore returns a rendered object as it was before its Cluster, class or template changed, or nil.
+func (ev *evaluation) renderedBefore(t target) *graph.Object {
+	if ev.before == nil || ev.before == t.from.graph || ev.request != nil && ev.request.Old == nil {
+		return nil
+	}
+	cluster := ev.before.Get(t.from.cluster.Key)
+	if cluster == nil || classOf(ev.before, cluster) == nil {
+		return nil
+	}
+	if ev.earlier == nil || ev.earlier.cluster != cluster {
+		_, objects, _ := ev.render(ev.before, cluster, classOf(ev.before, cluster)) // What cannot be rendered has made nothing.
+		ev.earlier = &earlierRendering{cluster, objects}
+	}
+	for _, o := range ev.earlier.objects {
+		if o.node.Key == t.object.Key {
+			return o.node
+		}
+	}
+	return nil
+}
+
+// earlierRendering is what a Cluster's class made before the change.
+type earlierRendering struct {
+	cluster *graph.Object
+	objects []renderedObject
+}
+
 // siblings returns the ASO objects of other Clusters of the class, which in files nothing else would show.
 func (ev *evaluation) siblings(g *graph.Graph, cluster, class *graph.Object, own []renderedObject) []renderedObject {
 	embedsNone := func(o renderedObject) bool { _, embeds := o.node.Get("spec", "resources"); return !embeds }

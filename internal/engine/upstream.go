@@ -10,6 +10,7 @@ import (
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/regovalue"
+	"github.com/capz-guard/capz-guard/internal/schema"
 	"github.com/capz-guard/capz-guard/internal/settings"
 	"github.com/capz-guard/capz-guard/internal/upstream"
 )
@@ -72,34 +73,27 @@ func (ev *evaluation) renderedReview(t target, earlier *graph.Object) upstream.R
 	return creation
 }
 
-// renderedBefore returns a rendered object as it was before the request changed its Cluster, class or template, or nil.
-func (ev *evaluation) renderedBefore(t target) *graph.Object {
-	q := ev.request
-	if q == nil || q.Old == nil || t.from.graph.Get(q.Old.Key) == q.Old {
+// deadlock returns upstream's refusals of a changed class for its Clusters as they were, where it also refuses
+// one of those as it will be, for the class as it was. Such a change cannot be applied in any order.
+func (ev *evaluation) deadlock(c Change) []Finding {
+	refused := func(old, o *graph.Object) []Finding {
+		alone := ev.newEvaluation(ev.ctx, ev.stage, &Request{Operation: policy.Update, Object: o, Old: old})
+		return alone.plainFindings(target{graph: c.Before.Overlay(o), object: o}, predictsUpstream)
+	}
+	if c.New.Kind != schema.ClusterClass {
 		return nil
 	}
-	before := t.from.graph.Overlay(q.Old)
-	cluster := before.Get(t.from.cluster.Key)
-	class := classOf(before, cluster)
-	if class == nil {
+	findings := refused(c.Old, c.New)
+	if len(findings) == 0 || !ev.exists(target{graph: c.Before}, c.Old) || !slices.ContainsFunc(c.After.Referrers(c.New.Key, graph.NoLimit), func(cluster *graph.Object) bool {
+		old := c.Before.Get(cluster.Key)
+		return old != nil && !old.Equal(cluster) && len(refused(old, cluster)) > 0
+	}) {
 		return nil
 	}
-	if ev.earlier == nil || ev.earlier.cluster != cluster {
-		_, objects, _ := ev.render(before, cluster, class) // What cannot be rendered has made nothing.
-		ev.earlier = &earlierRendering{cluster, objects}
+	for i := range findings {
+		findings[i].Fix = "take three changes: add the new to the class, move its Clusters over, and then remove the old"
 	}
-	for _, o := range ev.earlier.objects {
-		if o.node.Key == t.object.Key {
-			return o.node
-		}
-	}
-	return nil
-}
-
-// earlierRendering is what a Cluster's class made before the request.
-type earlierRendering struct {
-	cluster *graph.Object
-	objects []renderedObject
+	return findings
 }
 
 // withoutRepeatsOfUpstream drops a predicted refusal where another rule denies the same field.

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -234,6 +235,12 @@ func (o *Object) Get(path ...any) (any, bool) {
 
 // Labels returns the labels of a Cluster or a Namespace.
 func (o *Object) Labels() map[string]string { return o.labels }
+
+// OwnsMachines reports whether the object is the owner of a group of machines.
+func (o *Object) OwnsMachines() bool { return o.infrastructure != nil }
+
+// Names reports whether the object refers to the key.
+func (o *Object) Names(key Key) bool { return slices.Contains(o.Refs, key) }
 
 // IsAddon reports whether the object is one that installs things in the clusters that it selects.
 func (o *Object) IsAddon() bool { return o.addon != nil }

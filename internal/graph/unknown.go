@@ -76,6 +76,11 @@ func (o *Object) Unknown(path fieldpath.Path) bool {
 // Partial reports whether any value of the object is unknown.
 func (o *Object) Partial() bool { return len(o.unknown) > 0 }
 
+// SameUnknowns reports whether two versions of an object have their unknown values in the same fields.
+func (o *Object) SameUnknowns(other *Object) bool {
+	return len(o.unknown) == len(other.unknown) && !slices.ContainsFunc(o.unknown, func(m masked) bool { return !other.Unknown(m.path) })
+}
+
 // Unmasked is Map with each unknown value as it was written.
 func (o *Object) Unmasked() map[string]any {
 	content := o.Map()

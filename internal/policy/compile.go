@@ -63,7 +63,7 @@ func compileTree(tree fs.FS, check bool) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return set, set.addDeferred(deferred)
+	return set, errors.Join(set.findFleetKeys(), set.addDeferred(deferred))
 }
 
 // Compile compiles custom rules in the sandbox, and checks their types against the CRD schemas.

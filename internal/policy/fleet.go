@@ -22,6 +22,7 @@ func (s *Set) findFleetKeys() error {
 			errs = append(errs, errorAt(definitions[0].Location, "fleet_keys may read only input.object, input.holder and data, since it is worked out once for each object"))
 		default:
 			r.fleetKeys = queryFor(document)
+			r.Reads.add(reads)
 		}
 	}
 	return errors.Join(errs...)

@@ -56,32 +56,30 @@ func (s Suite) folderOf(rule *policy.Rule) string {
 	return folder
 }
 
-// judge returns a rule's findings on an example, as `check --complete` would. For a rule that runs
-// only on DELETE, the example's last object is the one deleted.
+// judge returns a rule's findings on an example, as `check --complete` would. For a rule that runs on DELETE and not
+// on CREATE, the example's last object is the one deleted. For one that runs only on UPDATE and reads the old
+// object, the example is a change from good.yaml.
 func (s Suite) judge(ctx context.Context, set *policy.Set, rule *policy.Rule, folder, name string, data []byte) ([]engine.Finding, error) {
 	e, err := s.engine(set, rule, folder)
 	if err != nil {
 		return nil, err
 	}
-	documents, problems := manifest.Parse(name, source.NewFile(name, data).Text, manifest.Options{})
-	if len(problems) > 0 {
-		return nil, problems[0]
+	g, objects, err := readExample(name, data)
+	if err != nil {
+		return nil, err
 	}
-	g := graph.New()
-	var objects []*graph.Object
-	for _, document := range documents {
-		if o := graph.NewObject(document.Object, graph.Options{Validate: true, FromFile: true}); o != nil {
-			g.Put(o)
-			objects = append(objects, o)
+	before := graph.New()
+	if good, err := fs.ReadFile(s.Files, path.Join(folder, "good.yaml")); err == nil && onlyJudgesChanges(rule) {
+		if before, _, err = readExample(path.Join(s.Name, folder, "good.yaml"), good); err != nil {
+			return nil, err
 		}
-	}
-	if len(objects) == 0 {
-		return nil, errors.New("it holds no Cluster API object")
 	}
 	var findings []engine.Finding
 	for i, o := range objects {
 		result := e.Judge(ctx, g, o, engine.Complete)
-		if i == len(objects)-1 && slices.Equal(rule.Operations, []policy.Operation{policy.Delete}) {
+		if old := before.Get(o.Key); old != nil && !old.Equal(o) {
+			result = e.Admit(ctx, g, engine.Request{Operation: policy.Update, Object: o, Old: old, Stage: engine.Complete})
+		} else if i == len(objects)-1 && rule.RunsOn(policy.Delete) && !rule.RunsOn(policy.Create) {
 			result = e.Admit(ctx, g, engine.Request{Operation: policy.Delete, Old: o})
 		}
 		if len(result.Errors) > 0 {
@@ -90,6 +88,27 @@ func (s Suite) judge(ctx context.Context, set *policy.Set, rule *policy.Rule, fo
 		findings = append(findings, slices.DeleteFunc(result.Findings, func(f engine.Finding) bool { return f.Rule != rule.ID })...)
 	}
 	return findings, nil
+}
+
+func onlyJudgesChanges(rule *policy.Rule) bool {
+	return slices.Equal(rule.Operations, []policy.Operation{policy.Update}) && rule.Reads.Literals["oldObject"]
+}
+
+func readExample(name string, data []byte) (*graph.Graph, []*graph.Object, error) {
+	documents, problems := manifest.Parse(name, source.NewFile(name, data).Text, manifest.Options{})
+	if len(problems) > 0 {
+		return nil, nil, problems[0]
+	}
+	var objects []*graph.Object
+	for _, document := range documents {
+		if o := graph.NewObject(document.Object, graph.Options{Validate: true, FromFile: true}); o != nil {
+			objects = append(objects, o)
+		}
+	}
+	if len(objects) == 0 {
+		return nil, nil, errors.New("it holds no Cluster API object")
+	}
+	return graph.New().Overlay(objects...), objects, nil
 }
 
 // engine applies the settings.yaml and facts.yaml of a rule's folder, where they exist. It leaves off the other rules

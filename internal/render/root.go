@@ -39,6 +39,9 @@ type Root struct {
 	children []*Root
 }
 
+// Parent returns the root that holds the Flux or Argo CD object which deploys this one, or nil.
+func (r *Root) Parent() *Root { return r.parent }
+
 // Uses reports whether the file, given by its absolute path, went into the root.
 func (r *Root) Uses(path string) bool { return r.uses[path] }
 

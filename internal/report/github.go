@@ -37,7 +37,19 @@ func (r *Report) writeGitHub(w io.Writer) error {
 	for _, m := range r.remarks() {
 		annotate("notice", tool, m.File, m.Line, 0, m.String())
 	}
-	_, err := io.WriteString(w, b.String()+r.tally()+"\n")
+	if r.Change != nil {
+		for _, e := range r.Change.Effects {
+			level := "notice"
+			if e.Effect == Delete {
+				level = "warning"
+			}
+			annotate(level, e.Effect+" "+e.Object.String(), e.File, e.Line, 0, e.message().String())
+		}
+	}
+	for _, line := range append([]string{r.tally()}, r.closing()...) {
+		b.WriteString(Plain(line) + "\n")
+	}
+	_, err := io.WriteString(w, b.String())
 	return err
 }
 

@@ -69,7 +69,7 @@ func TestActionLogsWhyItFailedThoughOutputGoesToAFile(t *testing.T) {
 	}
 	for status, wantLog := range []string{"", "--output=text\n", "--output=text\n"} {
 		bash := exec.CommandContext(t.Context(), "bash", "-c", action.Runs.Steps[len(action.Runs.Steps)-1].Run)
-		bash.Dir, bash.Env = folder, strings.Fields(`INPUT_PATHS=. INPUT_WITH= INPUT_SETTINGS= INPUT_POLICY= INPUT_VARS= INPUT_COMPLETE=false
+		bash.Dir, bash.Env = folder, strings.Fields(`INPUT_PATHS=. INPUT_WITH= INPUT_SETTINGS= INPUT_POLICY= INPUT_VARS= INPUT_BASE= INPUT_COMPLETE=false
 			INPUT_TEMPLATE=false INPUT_FAIL_ON=deny INPUT_FORMAT=sarif INPUT_OUTPUT_FILE=out RUNNER_TEMP=. STATUS=`+strconv.Itoa(status))
 		log, _ := bash.CombinedOutput()
 		file, err := os.ReadFile(filepath.Join(folder, "out"))

@@ -80,7 +80,7 @@ func (r *Report) writeJUnit(w io.Writer, failOnWarn bool) error {
 	for _, m := range r.Errors {
 		add(m.File, junitCase{Name: "error", Error: &junitProblem{Message: m.Message, Text: m.String()}})
 	}
-	for _, m := range r.remarks() {
+	for _, m := range append(r.remarks(), r.Change.messages()...) {
 		add(m.File, junitCase{Name: "note", Skipped: &junitProblem{Message: m.Message}})
 	}
 

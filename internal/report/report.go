@@ -1,4 +1,4 @@
-// Package report writes findings as text, JSON, SARIF, JUnit or GitHub annotations.
+// Package report writes findings as text, JSON, SARIF, JUnit, Markdown or GitHub annotations.
 package report
 
 import (
@@ -134,6 +134,8 @@ type Report struct {
 	Unjudged []Unjudged
 	// Judged lets JUnit list the objects that passed.
 	Judged []Judged
+	// Change is set where the files were compared with a base.
+	Change *Change
 }
 
 // Summary counts objects and clusters, and findings by action.
@@ -143,11 +145,16 @@ type Summary struct {
 	Objects  int `json:"objects"`
 	Deny     int `json:"deny"`
 	Warn     int `json:"warn"`
+	// Old counts the findings that a base has too.
+	Old *int `json:"old,omitempty"`
 }
 
 // Summary returns the counts.
 func (r *Report) Summary() Summary {
 	s := Summary{Objects: r.Objects, Clusters: r.Clusters, Unjudged: len(r.Unjudged)}
+	if r.Change != nil {
+		s.Old = &r.Change.Old
+	}
 	for _, f := range r.Findings {
 		if f.Action == Deny {
 			s.Deny++
@@ -172,7 +179,7 @@ type Options struct {
 }
 
 // Formats lists the output formats, the default first.
-func Formats() []string { return []string{"text", "json", "sarif", "junit", "github"} }
+func Formats() []string { return []string{"text", "json", "sarif", "junit", "github", "markdown"} }
 
 // Write sorts the report, so that equal input gives equal output, and writes it.
 func (r *Report) Write(w io.Writer, o Options) error {
@@ -188,6 +195,8 @@ func (r *Report) Write(w io.Writer, o Options) error {
 		return r.writeJUnit(w, o.FailOnWarn)
 	case "github":
 		return r.writeGitHub(w)
+	case "markdown":
+		return r.writeMarkdown(w)
 	default:
 		return fmt.Errorf("unknown output format %q: use one of %s", o.Format, strings.Join(Formats(), ", "))
 	}
@@ -202,6 +211,9 @@ func compareFindings(a, b Finding) int {
 }
 
 func (r *Report) sort() {
+	if r.Change != nil {
+		r.Change.sort()
+	}
 	slices.SortFunc(r.Findings, compareFindings)
 	slices.SortFunc(r.Suppressed, func(a, b Suppressed) int { return compareFindings(a.Finding, b.Finding) })
 	for _, messages := range [][]Message{r.Errors, r.Notes} {
@@ -232,6 +244,10 @@ func (r *Report) writeJSON(w io.Writer) error {
 	for i, s := range r.Suppressed {
 		r.Suppressed[i].PathSegments = append([]any{}, s.PathSegments...)
 	}
+	var change Change
+	if r.Change != nil {
+		change = Change{Effects: append([]Effect{}, r.Change.Effects...), Uncompared: r.Change.Uncompared}
+	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
@@ -241,8 +257,10 @@ func (r *Report) writeJSON(w io.Writer) error {
 		Errors     []Message    `json:"errors"`
 		Notes      []Message    `json:"notes,omitempty"`
 		Unjudged   []Unjudged   `json:"unjudged,omitempty"`
+		Effects    []Effect     `json:"effects,omitzero"`
+		Uncompared []Uncompared `json:"uncompared,omitempty"`
 		Summary    Summary      `json:"summary"`
-	}{findings, r.Suppressed, append([]Message{}, r.Errors...), r.Notes, r.Unjudged, r.Summary()})
+	}{findings, r.Suppressed, append([]Message{}, r.Errors...), r.Notes, r.Unjudged, change.Effects, change.Uncompared, r.Summary()})
 }
 
 func place(file string, line, column int) string {

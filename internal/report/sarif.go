@@ -41,7 +41,7 @@ func (r *Report) writeSARIF(w io.Writer, o Options) error {
 		}
 	}
 	notify(sarif.LevelError, r.Errors)
-	notify(sarif.LevelNote, r.remarks())
+	notify(sarif.LevelNote, append(r.remarks(), r.Change.messages()...))
 	if err := sarif.NewReport().AddRun(run.AddInvocation(invocation)).PrettyWrite(w); err != nil {
 		return err
 	}

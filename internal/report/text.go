@@ -56,6 +56,13 @@ func (r *Report) writeText(w io.Writer, color bool) error {
 		}
 		line()
 	}
+	if r.Change != nil {
+		for _, e := range r.Change.Effects {
+			style := map[string]string{Delete: red, Roll: yellow, Scale: green, Create: green}[e.Effect]
+			line(paint(bold, place(e.File, e.Line, 0)), "  ", paint(style, e.Effect), "  ", Plain(e.Object.String()), "  (", count(int(e.Machines), "machine"), ")")
+			line("  ", Plain(e.Reason), "\n")
+		}
+	}
 	for _, m := range r.Errors {
 		line(paint(red, "error:"), " ", Plain(m.String()))
 	}
@@ -63,6 +70,9 @@ func (r *Report) writeText(w io.Writer, color bool) error {
 		line(paint(bold, "note:"), " ", Plain(m.String()))
 	}
 	line(r.tally())
+	for _, closing := range r.closing() {
+		line(Plain(closing))
+	}
 	return out.Flush()
 }
 
@@ -84,6 +94,9 @@ func (r *Report) tally() string {
 	text := fmt.Sprintf("%s: %s, %s", count(s.Objects, "object"), count(s.Deny, "denial"), count(s.Warn, "warning"))
 	if len(r.Suppressed) > 0 {
 		text += fmt.Sprintf(", %d suppressed", len(r.Suppressed))
+	}
+	if s.Old != nil {
+		text += ", " + count(*s.Old, "old finding")
 	}
 	if len(r.Errors) > 0 {
 		text += ", " + count(len(r.Errors), "error")

@@ -47,7 +47,7 @@ func NewRepository(files []File) *Repository {
 // top returns the Git work tree that holds a path. Without one, it is the working folder if that holds the path,
 // and else the path's own folder.
 func (t *Tree) top(named string) string {
-	if _, onDisk := t.files.(disk); !onDisk {
+	if _, onDisk := t.files.(interface{ onDisk() }); !onDisk {
 		return "/"
 	}
 	named = t.resolve(named)

@@ -53,6 +53,8 @@ func Disk() *Tree {
 // disk is os.DirFS("/"), but for opening names that are not UTF-8 as well.
 type disk struct{}
 
+func (disk) onDisk() {}
+
 func (disk) Open(name string) (fs.File, error)     { return os.Open("/" + name) }
 func (disk) Stat(name string) (fs.FileInfo, error) { return os.Stat("/" + name) }
 
@@ -65,6 +67,12 @@ func (t *Tree) absolute(path string) string {
 
 // Path returns what File.Path would be for a path.
 func (t *Tree) Path(path string) string { return t.resolve(t.absolute(path)) }
+
+// Has reports whether the tree has a file or a folder at the path.
+func (t *Tree) Has(path string) bool {
+	_, err := fs.Stat(t.files, t.fsName(path))
+	return err == nil
+}
 
 // fsName returns the name that a path has in files.
 func (t *Tree) fsName(path string) string {

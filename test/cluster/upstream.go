@@ -47,7 +47,10 @@ func (c *Cluster) readProviders() ([]*provider, error) {
 	providers := []*provider{
 		{name: "capi", args: []string{noMigration, "--feature-gates=ClusterTopology=true"}},
 		{name: "capi-kubeadm-bootstrap", args: []string{noMigration, "--feature-gates=KubeadmBootstrapFormatIgnition=true"}},
-		{name: "capi-kubeadm-control-plane", args: []string{noMigration, "--feature-gates=ClusterTopology=true,KubeadmBootstrapFormatIgnition=true"}},
+		{name: "capi-kubeadm-control-plane", args: []string{
+			noMigration, "--feature-gates=ClusterTopology=true,KubeadmBootstrapFormatIgnition=true",
+			"--etcd-dial-timeout-duration=50ms", "--etcd-call-timeout-duration=50ms", // no workload cluster has an etcd
+		}},
 		// No object has the watch filter's label, so CAPZ serves its webhooks and never calls Azure.
 		{name: "capz", args: []string{"--watch-filter=matches-nothing", "--feature-gates=EdgeZone=true,APIServerILB=true"}},
 	}

@@ -44,8 +44,15 @@ func provision(t *testing.T, ns *cluster.Namespace) {
 	path, err := mgmt.ServiceAccountKubeconfig("capz-system", "capz-manager")
 	must(t, err)
 	capz := value(client.New(value(clientcmd.BuildConfigFromFlags("", path)), client.Options{}))
-	azureCluster := correct(t).only("AzureCluster")[0]
-	azureCluster.SetNamespace(ns.Name)
+	var azureCluster *cluster.Object
+	cluster.Eventually(t, "the AzureCluster, which a class makes", func() error {
+		found, err := list(ctx, ns.Name, infrav1.GroupVersion.String(), infrav1.AzureClusterKind)
+		if len(found) == 0 {
+			return errors.Join(err, errors.New("there is none"))
+		}
+		azureCluster = &found[0]
+		return nil
+	})
 	endpoint := value(url.Parse(mgmt.Config.Host))
 	must(t, markReady(ctx, capz, azureCluster, fmt.Sprintf(`controlPlaneEndpoint: {host: %s, port: %s}`, endpoint.Hostname(), endpoint.Port())))
 

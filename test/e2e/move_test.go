@@ -17,10 +17,10 @@ func intent(m objects) map[string]any {
 	return all
 }
 
-func TestFaultyClusterArrivesUnchangedByClusterctlMove(t *testing.T) {
+func TestFaultyProtectedClusterArrivesUnchangedByClusterctlMove(t *testing.T) {
 	t.Parallel()
 	source := mgmt.Namespace(t)
-	manifest := faulty(t).patch("AzureClusterIdentity", `spec: {type: ServicePrincipal, clientSecret: {name: azure}}`)
+	manifest := faulty(t).patch("AzureClusterIdentity", `spec: {type: ServicePrincipal, clientSecret: {name: azure}}`).patch("Cluster", protect)
 	applyUnjudged(source, manifest)
 	provision(t, source)
 

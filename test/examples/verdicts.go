@@ -32,11 +32,15 @@ type NewServer func(*testing.T, *Rule) (server Server, prefix string)
 // Check requires of the webhook the verdicts that check --admission predicts, and a warning on the
 // request that the rule is for if it is quiet on CREATE.
 func (r *Rule) Check(t *testing.T, newServer NewServer) {
+	onDelete := report.Warn
+	if r.Basis == policy.Certain {
+		onDelete = report.Deny
+	}
 	for _, example := range []struct {
 		name     string
 		objects  []*cluster.Object
 		onDelete string
-	}{{"bad", r.Bad, report.Warn}, {"good", r.Good, ""}} {
+	}{{"bad", r.Bad, onDelete}, {"good", r.Good, ""}} {
 		t.Run(example.name, func(t *testing.T) {
 			predicted := r.predict(t, example.objects)
 			if example.name == "good" && predicted != "" {

@@ -152,6 +152,11 @@ webhooks:
     name: not-a-controller
   - expression: '!(oldObject != null && has(oldObject.metadata.deletionTimestamp))'
     name: not-terminating
+  - expression: |-
+      !(request.kind.kind == 'Cluster' && has(oldObject.metadata.annotations) && 'capz-guard.dev/protect' in oldObject.metadata.annotations &&
+      oldObject.metadata.annotations['capz-guard.dev/protect'] == 'true' &&
+      !('clusterctl.cluster.x-k8s.io/delete-for-move' in oldObject.metadata.annotations))
+    name: not-protected
   matchPolicy: Exact
   name: delete.capz-guard.dev
   rules:
@@ -259,6 +264,56 @@ webhooks:
     - UPDATE
     resources:
     - configmaps
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: capz-guard
+      namespace: capz-guard-system
+      path: /validate
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      !(request.userInfo.username in [
+        'system:serviceaccount:capi-system:capi-manager',
+        'system:serviceaccount:capi-kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
+        'system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
+        'system:serviceaccount:capz-system:capz-manager',
+        'system:serviceaccount:caaph-system:caaph-controller-manager',
+        'system:serviceaccount:kubeadm-bootstrap-system:capi-kubeadm-bootstrap-manager',
+        'system:serviceaccount:kubeadm-control-plane-system:capi-kubeadm-control-plane-manager',
+        'system:serviceaccount:azure-infrastructure-system:capz-manager',
+        'system:serviceaccount:helm-addon-system:caaph-controller-manager',
+        'system:serviceaccount:cattle-turtles-system:rancher-turtles-manager',
+        'system:serviceaccount:cattle-capi-system:capi-manager',
+        'system:serviceaccount:rke2-bootstrap-system:rke2-bootstrap-manager',
+        'system:serviceaccount:rke2-control-plane-system:rke2-control-plane-manager',
+        'system:serviceaccount:kube-system:generic-garbage-collector',
+        'system:serviceaccount:kube-system:namespace-controller',
+        'system:kube-controller-manager'
+      ])
+    name: not-a-controller
+  - expression: '!(oldObject != null && has(oldObject.metadata.deletionTimestamp))'
+    name: not-terminating
+  - expression: |-
+      has(oldObject.metadata.annotations) && 'capz-guard.dev/protect' in oldObject.metadata.annotations &&
+      oldObject.metadata.annotations['capz-guard.dev/protect'] == 'true' &&
+      !('clusterctl.cluster.x-k8s.io/delete-for-move' in oldObject.metadata.annotations)
+    name: protected
+  matchPolicy: Exact
+  name: protect.capz-guard.dev
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - DELETE
+    resources:
+    - clusters
     scope: Namespaced
   sideEffects: None
   timeoutSeconds: 10

@@ -20,15 +20,16 @@
 
 {{- /* The first one fills or judges. Filled values are restored for every user and namespace, and in every mode. */}}
 {{- $first := first $object.webhooks }}
-{{- if $onlyWarns }}
-{{- $_ := set $first "failurePolicy" "Ignore" }}
-{{- end }}
-{{- with $trusted }}
-{{- $expression := join "|" . | printf "^(%s)$" | toJson | printf "!request.userInfo.username.matches(%s)" }}
-{{- $_ := set $first "matchConditions" (append $first.matchConditions (dict "name" "not-trusted" "expression" $expression)) }}
-{{- end }}
 {{- range $object.webhooks }}
-{{- if and $.Values.namespaceSelector (has .name (list $first.name "delete.capz-guard.dev")) }}
+{{- $refuses := has .name (list $first.name "protect.capz-guard.dev") }}
+{{- if and $refuses $onlyWarns }}
+{{- $_ := set . "failurePolicy" "Ignore" }}
+{{- end }}
+{{- if and $refuses $trusted }}
+{{- $expression := join "|" $trusted | printf "^(%s)$" | toJson | printf "!request.userInfo.username.matches(%s)" }}
+{{- $_ := set . "matchConditions" (append .matchConditions (dict "name" "not-trusted" "expression" $expression)) }}
+{{- end }}
+{{- if and $.Values.namespaceSelector (or $refuses (eq .name "delete.capz-guard.dev")) }}
 {{- $_ := set . "namespaceSelector" $.Values.namespaceSelector }}
 {{- end }}
 {{- end }}

@@ -5,3 +5,7 @@ patches:
   - target: {group: admissionregistration.k8s.io, labelSelector: app.kubernetes.io/name=capz-guard}
     patch: |
       - {op: replace, path: /webhooks/0/failurePolicy, value: Ignore}
+  - target: {kind: ValidatingWebhookConfiguration, labelSelector: app.kubernetes.io/name=capz-guard}
+    patch: |
+      - {op: test, path: /webhooks/3/name, value: protect.capz-guard.dev}
+      - {op: replace, path: /webhooks/3/failurePolicy, value: Ignore}

@@ -10,13 +10,13 @@
 #   so do VMs with several private IPs (Azure CNI), but only once they are seen: the webhook usually meets the Cluster
 #   first, so such a Cluster needs the annotation. A Cluster with no control plane may only add machines to a cluster
 #   that something else has built, and is left alone unless its AzureCluster is seen to be built for a control plane.
+#   The webhook only warns of a change that takes a running cluster's CNI add-on away.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/2722
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/docs/book/src/self-managed/addons.md
 # custom:
 #   kinds: [Cluster]
 #   basis: certain
-#   operations: [CREATE]
 #   symptoms:
 #   - cni plugin not initialized
 #   - NetworkPluginNotReady
@@ -46,6 +46,8 @@ findings contains {
 	not lib.cni_provided
 }
 
-default basis := "certain"
-
-basis := "likely" if input.object.spec.controlPlaneRef.kind == "KamajiControlPlane"
+basis := "likely" if {
+	input.object.spec.controlPlaneRef.kind == "KamajiControlPlane"
+} else := "related" if {
+	input.request.operation == "UPDATE"
+} else := lib.settled_basis

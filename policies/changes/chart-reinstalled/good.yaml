@@ -1,0 +1,11 @@
+# Before the change.
+apiVersion: addons.cluster.x-k8s.io/v1alpha1
+kind: HelmChartProxy
+metadata:
+  name: calico
+spec:
+  clusterSelector:
+    matchLabels: {cni: calico}
+  repoURL: https://docs.tigera.io/calico/charts
+  chartName: tigera-operator
+  namespace: tigera-operator

@@ -1,0 +1,10 @@
+# After it: the pods have another range.
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: shop
+spec:
+  clusterNetwork:
+    pods:
+      cidrBlocks: [172.20.0.0/16]
+  infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureCluster, name: shop}
