@@ -25,7 +25,7 @@ test: build
 # Rego is ten times slower under the race detector, so the packages that mostly run rules get their short samples.
 race:
 	$(TEST) -race ./certs ./internal/audit ./internal/azure ./internal/graph ./internal/live ./internal/reload ./webhooks
-	$(TEST) -race -short ./internal/check ./internal/engine ./internal/topology
+	$(TEST) -race -short ./internal/check ./internal/diagnose ./internal/engine ./internal/topology
 
 # Reads each folder under CORPUS, which holds other people's manifests. Findings pass; exit status 2 does not.
 corpus: build

@@ -26,8 +26,8 @@ func TestDiagnoseADump(t *testing.T) {
 	diagnose(1, "shop --from saved.yaml -o json", `"verdict": "stuck"`, `"rule": "cni-not-ready"`)
 	diagnose(0, "--from "+dump+" --now 2026-03-02T11:12:00Z", "default/shop: waiting", "has waited 2m for a CNI (limit 10m)")
 	diagnose(0, "--from "+healthy, "default/shop: healthy", "the dump's latest timestamp")
-	diagnose(1, "--from "+house+"/firewall-closed/bad.yaml --policy "+house, "[firewall-closed]", "explains: node-not-joined")
-	runLine(t, 0, strings.Fields("policy test "+house), " 0 failed")
+	runLine(t, 0, strings.Fields("policy build "+house+" -o house.tar.gz"), "3 passed, 0 failed")
+	diagnose(1, "--from "+house+"/firewall-closed/bad.yaml --policy house.tar.gz", "[firewall-closed]", "explains: node-not-joined")
 	runLine(t, 0, strings.Fields("explain firewall-closed --policy "+house), "Stage: workers")
 
 	diagnose(2, "--from "+dump+" --from broken.yaml", "[cni-not-ready]", "error: broken.yaml:")

@@ -82,14 +82,14 @@ func testBeforeBuilding(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
-	if len(tested.Rules) == 0 {
+	if len(tested.Rules)+len(tested.Causes) == 0 {
 		return fmt.Errorf("%s defines no rule", dir)
 	}
 	builtin, err := policy.Builtin()
 	if err != nil {
 		return err
 	}
-	if _, err := engine.New(&settings.Settings{}, engine.Options{}, builtin, tested.Rules[0].Set()); err != nil {
+	if _, err := engine.New(&settings.Settings{}, engine.Options{}, builtin, tested.Set); err != nil {
 		return err
 	}
 	text, passed := describeTests(tested, false, 0)

@@ -64,6 +64,12 @@ func (d *Diagnoser) Causes() (all []*policy.Cause) {
 	return all
 }
 
+func (d *Diagnoser) withoutCustom() *Diagnoser {
+	plain := *d
+	plain.groups = d.groups[:1]
+	return &plain
+}
+
 // Options say what to diagnose.
 type Options struct {
 	Clusters []types.NamespacedName

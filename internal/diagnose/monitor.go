@@ -114,7 +114,7 @@ func (m *Monitor) pass(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-// diagnoser goes on with the built-in causes when a custom one is broken.
+// diagnoser goes on with the built-in causes when a custom one has a taken id.
 func (m *Monitor) diagnoser(ctx context.Context) (d *Diagnoser, err error) {
 	if m.builtin == nil {
 		if m.builtin, err = policy.BuiltinCauses(); err != nil {
@@ -143,6 +143,10 @@ func (m *Monitor) diagnose(ctx context.Context, d *Diagnoser, kinds served, name
 		if root != nil {
 			options := Options{Clusters: []types.NamespacedName{cluster}, Now: now, Check: checker}
 			r, err := d.Run(ctx, s, options)
+			if err != nil && len(d.groups) > 1 { // a custom cause must not silence the others
+				errs = append(errs, err)
+				r, err = d.withoutCustom().Run(ctx, s, options)
+			}
 			if err != nil {
 				errs = append(errs, err)
 				continue

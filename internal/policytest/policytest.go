@@ -43,7 +43,9 @@ type Outcome struct {
 
 // Report is the outcome of a suite.
 type Report struct {
+	Set      *policy.Set
 	Rules    []*policy.Rule
+	Causes   []*policy.Cause
 	Outcomes []Outcome
 	// Coverage is the share of lines that the Rego tests reach, in percent. Missed lists the others, by file.
 	Coverage float64
@@ -81,7 +83,7 @@ func (s Suite) Run(ctx context.Context) (*Report, error) {
 		maps.DeleteFunc(measured, func(name string, _ []byte) bool { return !s.Only.MatchString(name) })
 		maps.DeleteFunc(sources, func(name string, _ []byte) bool { return policy.IsTest(name) && !s.Only.MatchString(name) })
 	}
-	report := &Report{Rules: set.Rules}
+	report := &Report{Set: set, Rules: set.Rules, Causes: causes}
 	if err := report.runRego(ctx, tree, sources, measured); err != nil {
 		return nil, err
 	}

@@ -335,3 +335,12 @@ func TestDamagedBundleLeavesTheLastGoodRules(t *testing.T) {
 	store(built[:len(built)/2])
 	f.want("one@a", 0, "The last good version stays in force: a/bundle.tar.gz cannot be read as a bundle")
 }
+
+func TestConfigMapMayHoldOnlyACause(t *testing.T) {
+	const cause = "# METADATA\n# title: A test\npackage causes.mine\nfindings contains "
+	f := start(t, "{}")
+	f.apply("a", cause+`{"object": input.cluster, "message": "stuck"}`)
+	f.want("", 1, "PolicyLoaded In force: mine")
+	f.apply("a", cause+"http.send({})")
+	f.want("", 0, "http.send is not allowed")
+}

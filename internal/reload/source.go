@@ -35,11 +35,15 @@ func (s *source) compile(sources policy.Sources, err error) {
 	if err != nil {
 		return
 	}
+	var causes *policy.Causes
 	set, err := policy.Compile(sources)
+	if err == nil {
+		causes, err = set.Causes()
+	}
 	switch {
 	case err != nil:
 		s.problem = err
-	case len(set.Rules) == 0:
+	case len(set.Rules) == 0 && causes == nil:
 		s.problem = errors.New(s.name + " defines no rule")
 	default:
 		s.latest = set
@@ -53,6 +57,11 @@ func (l *Loader) report(s *source) {
 	if serving && s.inForce != nil {
 		for _, rule := range s.inForce.Rules {
 			ids = append(ids, rule.ID)
+		}
+		if causes, _ := s.inForce.Causes(); causes != nil { // They compiled before the set came into force.
+			for _, cause := range causes.All {
+				ids = append(ids, cause.ID)
+			}
 		}
 	}
 	if !serving && s.problem == nil || !s.reported.differs(s.version.taken, ids, serving, s.problem) {
