@@ -65,6 +65,7 @@ func TestRulesAsPeopleWriteThemLoad(t *testing.T) {
 		"kinds: [MachineDeployment]":                      `input.object.spec.replicas > input.request.oldObject.spec.replicas + input.params.step`,
 		"kinds: [AzureCluster]":                           `object.get(input.object.spec.additionalTags, "any", null) == null`,
 		"kinds: [AzureCluster], strict: false":            `input.object.spec.subscriptionID == null`,
+		"kinds: [MachinePool]":                            `object.get(input, ["namespace", "name"], "") == "fleet"`,
 		"kinds: [AzureASOManagedControlPlane]":            `input.object.spec.resources[_].spec.anything`,
 		`kinds: ["*"]`:                                    `data.lib.cluster.metadata.name == input.namespace.labels.team`,
 	} {

@@ -15,7 +15,7 @@ func (s *Set) findFleetKeys() error {
 		document := r.path.Append(ast.StringTerm("fleet_keys"))
 		definitions := s.compiler.GetRulesWithPrefix(document)
 		switch reads := analysis.of(definitions...); {
-		case !r.Reads.Parts.Has(Fleet) || len(definitions) == 0 && !r.Reads.Literals["fleet"]:
+		case !r.Reads.Parts.Has(Fleet) || len(definitions) == 0 && !r.Reads.namesFleet:
 		case len(definitions) == 0:
 			errs = append(errs, errorAt(s.compiler.Modules[r.File].Package.Location, "rule %s reads input.fleet, and defines no `fleet_keys contains {...}`", r.ID))
 		case reads.Parts != Parts{} || reads.anyParam || len(reads.params) > 0:

@@ -20,6 +20,8 @@ type Reads struct {
 	// params lists the settings that the code names; anyParam tells that it may read others.
 	params   []string
 	anyParam bool
+	// namesFleet tells input.fleet from a read of the whole input.
+	namesFleet bool
 }
 
 type analyser struct {
@@ -64,6 +66,7 @@ func (a analyser) analyse(definition *ast.Rule) Reads {
 func (r *Reads) add(other Reads) {
 	r.Parts = r.Parts.Union(other.Parts)
 	r.anyParam, r.AnyField = r.anyParam || other.anyParam, r.AnyField || other.AnyField
+	r.namesFleet = r.namesFleet || other.namesFleet
 	maps.Copy(r.Literals, other.Literals)
 	for _, name := range other.params {
 		if !slices.Contains(r.params, name) {
@@ -96,5 +99,6 @@ func (r *Reads) note(ref ast.Ref) {
 		r.add(Reads{params: []string{second}})
 	default:
 		r.Parts.Fields |= inputFields[first]
+		r.namesFleet = r.namesFleet || first == "fleet"
 	}
 }

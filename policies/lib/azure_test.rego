@@ -35,9 +35,9 @@ test_an_embedded_field_has_its_path if {
 
 test_a_subscription_that_is_not_said_is_empty if {
 	group := {"kind": "AzureASOManagedCluster", "spec": {"resources": [{"kind": "ResourceGroup"}]}}
+	not azure.subscription with input.object as group
 	some entry in azure.subscriptions with input.object as group
 	[entry.value, entry.credential] == ["", "aso-credential"]
-	not azure.subscription with input.object as group
 }
 
 test_unknown_values_are_left_out if {
