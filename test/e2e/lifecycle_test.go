@@ -119,7 +119,6 @@ func TestWhileGuardIsDown(t *testing.T) {
 	ns.MustKubectl("create", "secret", "generic", "plain")
 	ns.MustKubectl("create", "configmap", "plain")
 	ns.MustKubectl("run", "plain", "--image=plain")
-	ns.MustKubectl("label", "helmchartproxy/calico", "team=shop")
 	must(t, mergePatch(ns, "azurecluster/shop", `status: {ready: true}`, "--subresource=status").Err)
 	ns.MustKubectl("delete", "azuremachinetemplate/shop-workers", "azureclusteridentity/azure", "azurecluster/shop", "--wait=false")
 	must(t, mergePatch(ns, "azurecluster/shop", `metadata: {finalizers: null}`).Err)
