@@ -88,6 +88,8 @@ func TestNoOutputHoldsACredential(t *testing.T) {
 	t.Setenv("PLANTED", "az login -p "+marker)
 	for name, text := range map[string]string{
 		"planted.yaml": plant(mistyped), "commands.yaml": plant(mistyped[:1]), "unreadable.yaml": plant(unreadable), "quotes.rego": quotingRules, "fails.rego": failingRule,
+		"before.yaml": strings.ReplaceAll(plant(mistyped[:1]), marker, marker+"0"),
+		"dump.yaml":   strings.ReplaceAll(plant(mistyped), "\nmetadata:\n", "\nmetadata:\n  creationTimestamp: 2026-01-02T15:04:05Z\n"),
 	} {
 		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -98,6 +100,9 @@ func TestNoOutputHoldsACredential(t *testing.T) {
 		"check --admission --template planted.yaml unreadable.yaml": "denials",
 		"fix --env planted.yaml" + rules:                            "+  added: x",
 		"check --env -o json planted.yaml":                          "pathSegments",
+		"check commands.yaml --base before.yaml" + rules:            "preKubeadmCommands",
+		"check commands.yaml --base before.yaml -o json":            "effect",
+		"diagnose --from dump.yaml --save saved.yaml":               "Cluster",
 		"fix --env unreadable.yaml":                                 "invalid YAML",
 		"policy input commands.yaml --object KubeadmControlPlane":   `"object"`,
 		"policy input commands.yaml --object Cluster":               `"object"`,
@@ -108,6 +113,8 @@ func TestNoOutputHoldsACredential(t *testing.T) {
 	for command, proof := range commands {
 		var output strings.Builder
 		Main(strings.Fields(command), strings.NewReader(""), &output, &output)
+		saved, _ := os.ReadFile("saved.yaml") // once diagnose has run
+		output.Write(saved)
 		if !strings.Contains(output.String(), proof) {
 			t.Errorf("%s: the output lacks %q: %.500s", command, proof, &output)
 		}

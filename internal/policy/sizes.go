@@ -19,8 +19,10 @@ func ownSize(value ast.Value) float64 {
 		return float64(len(v))
 	case ast.Number:
 		return math.Max(0, float64(len(v)-itemSize)) // counting is free
-	case interface{ Len() int }:
+	case *ast.Array:
 		return float64(v.Len()) * itemSize
+	case interface{ Len() int }: // a set or an object, which has a hash table too
+		return float64(v.Len()) * 4 * itemSize
 	}
 	return 0
 }
@@ -56,7 +58,7 @@ func foreseenSize(name string, operands []*ast.Term) float64 {
 	case "numbers.range_step":
 		return math.Abs(number(1)-number(0)) / math.Max(1, number(2)) * itemSize
 	case "net.cidr_expand":
-		return addresses(text(0)) * 2 * itemSize
+		return addresses(text(0)) * 4 * itemSize
 	case "bits.lsh":
 		return number(1) * itemSize
 	case "concat":
