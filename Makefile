@@ -49,6 +49,7 @@ bench:
 generate:
 	go generate ./...
 	go run ./hack/manifests
+	go run ./hack/rules
 	go run ./hack/docs
 
 # IMAGE=registry/name:tag pushes it too.

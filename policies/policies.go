@@ -11,5 +11,11 @@ import (
 //go:embed lib facts fixture upstream/*.rego */*/*
 var files embed.FS
 
+//go:embed compiled.txt
+var compiled string
+
+// Compiled returns the rules as `make generate` has compiled them.
+func Compiled() string { return compiled }
+
 // FS returns the embedded files.
 func FS() fs.FS { return files }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/open-policy-agent/opa/v1/ast"
+
 	"github.com/capz-guard/capz-guard/internal/catalogue"
 	"github.com/capz-guard/capz-guard/internal/policytest"
 	"github.com/capz-guard/capz-guard/policies"
@@ -14,10 +16,12 @@ import (
 
 // TestRego compiles every module in strict mode, and runs every Rego test and example.
 func TestRego(t *testing.T) {
-	report, err := policytest.Suite{Files: policies.FS(), Name: "policies", Builtin: true}.Run(t.Context())
+	asked := &questions{byFile: map[string][]*ast.Term{}}
+	report, err := policytest.Suite{Files: policies.FS(), Name: "policies", Builtin: true, Asked: asked.add}.Run(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Run("compiled", asked.compareCompiled)
 	tested := map[string]bool{}
 	for _, outcome := range report.Outcomes {
 		tested[outcome.File] = true

@@ -146,9 +146,9 @@ func (d *Diagnoser) decide(ctx context.Context, in *input) (*decision, error) {
 	cancel := topdown.NewCancel()
 	defer context.AfterFunc(ctx, cancel.Cancel)()
 
-	found, caches := ast.NewObject(), map[*policy.Causes]topdown.VirtualCache{}
+	found, caches := ast.NewObject(), map[*policy.Causes]*policy.Cache{}
 	for _, group := range d.groups {
-		caches[group] = topdown.NewVirtualCache()
+		caches[group] = &policy.Cache{}
 		for _, cause := range group.All {
 			// A dump can hold any value anywhere, so a builtin that is given a wrong type has no answer.
 			findings, err := cause.Findings(ctx, policy.Query{Input: document, Cache: caches[group], Cancel: cancel, Unknowns: true})

@@ -72,7 +72,7 @@ func (ev *evaluation) rulesReadingChangedFields() filter {
 		return !local || rule.Custom || rule.AsWritten || rule.Reads.AnyField ||
 			rule.Reads.Parts.Has(policy.Azure) && ev.azure != nil ||
 			rule.Reads.Parts.Has(policy.Addons) && o.Kind == schema.Cluster && slices.Contains(fields, "labels") ||
-			slices.ContainsFunc(fields, func(field string) bool { return rule.Reads.Literals[field] })
+			slices.ContainsFunc(fields, func(field string) bool { return rule.Reads.Names(field) })
 	}
 }
 

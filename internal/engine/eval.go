@@ -99,16 +99,16 @@ func (ev *evaluation) evaluate(t target, choose filter) []Finding {
 	if len(rules) == 0 {
 		return nil
 	}
-	if t.rendered && slices.ContainsFunc(rules, func(rule *policy.Rule) bool { return rule.Reads.Literals["oldObject"] }) {
+	if t.rendered && slices.ContainsFunc(rules, func(rule *policy.Rule) bool { return rule.Reads.Names("oldObject") }) {
 		t.old = ev.renderedBefore(t)
 	}
 	// Rules of one set that get the same input also share what the library has worked out from it.
 	common := ev.input(t, wanted.Without(policy.NearMisses), ast.InternedEmptyObject)
-	var cache topdown.VirtualCache
+	var cache *policy.Cache
 	var findings []Finding
 	for i, rule := range rules {
 		if cache == nil || rule.Set() != rules[i-1].Set() {
-			cache = topdown.NewVirtualCache()
+			cache = &policy.Cache{}
 		}
 		input, ruleCache, params := common, cache, ast.InternedEmptyObject
 		if values := rule.WithDefaults(scope.Rule(rule.ID).Params); len(values) > 0 {
@@ -151,7 +151,7 @@ func (ev *evaluation) timedOut(rule *policy.Rule) bool {
 	return slices.ContainsFunc(ev.errors, func(e RuleError) bool { return e.Rule == rule.ID && e.late() && (e.Deny || !ev.failuresDeny) })
 }
 
-func (ev *evaluation) query(rule *policy.Rule, t target, input *ast.Term, cache topdown.VirtualCache) ([]Finding, error) {
+func (ev *evaluation) query(rule *policy.Rule, t target, input *ast.Term, cache *policy.Cache) ([]Finding, error) {
 	value, err := ev.timed(rule.Findings, policy.Query{Input: input, Cache: cache, Unknowns: ev.lenient || predictsUpstream(rule) || t.context.Partial()})
 	var findings []Finding
 	if err == nil && value != nil {

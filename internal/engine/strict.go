@@ -72,7 +72,7 @@ func (a attribution) unforeseen(choose filter, o renderedObject) (findings []Fin
 	}
 	for _, rule := range a.evaluation.strictRules(a.graph, a.cluster.Namespace, choose) {
 		for _, field := range o.Unforeseen {
-			if a.evaluation.sees(rule, o.node.Kind) && (rule.Reads.AnyField || rule.Reads.Literals[field.Field]) {
+			if a.evaluation.sees(rule, o.node.Kind) && (rule.Reads.AnyField || rule.Reads.Names(field.Field)) {
 				what := fmt.Sprintf("the %s rendered for %s", o.node.Kind.Name, a.user(o))
 				f := a.unjudged(rule, "unforeseen in "+o.node.Kind.Name, what, field.Why)
 				f.Fix = "write what the rule judges with a plain inline patch, or ask capz-guard's administrator for an exception"

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"github.com/open-policy-agent/opa/v1/topdown"
 	k8sschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
@@ -43,7 +42,7 @@ func subjectsOf(rule *policy.Rule, o *graph.Object) (subjects []subject) {
 }
 
 // ask runs a rule on each of its subjects in the target. The input and its cache serve those that need nothing of their own.
-func (ev *evaluation) ask(rule *policy.Rule, t target, input *ast.Term, cache topdown.VirtualCache) ([]Finding, error) {
+func (ev *evaluation) ask(rule *policy.Rule, t target, input *ast.Term, cache *policy.Cache) ([]Finding, error) {
 	if len(rule.Embedded) == 0 && !rule.HasFleetKeys() {
 		return ev.query(rule, t, input, cache)
 	}

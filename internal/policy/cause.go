@@ -137,7 +137,7 @@ func newCause(module *ast.Module, set *Set, custom bool) (*Cause, error) {
 	path, where := module.Package.Path, module.Package.Location
 	c := &Cause{Order: customOrder, Rule: &Rule{
 		ID: segment(path[len(path)-1]), Category: CauseCategory, File: where.File, Custom: custom,
-		set: set, query: queryFor(path.Append(ast.StringTerm("findings"))),
+		set: set, findings: documentAt(path.String() + ".findings"),
 	}}
 	block := packageAnnotations(module)
 	if block == nil || block.Title == "" {
@@ -167,5 +167,5 @@ func newCause(module *ast.Module, set *Set, custom bool) (*Cause, error) {
 
 // Verdict returns the value of data.verdict.result, which only the built-in causes have.
 func (c *Causes) Verdict(ctx context.Context, q Query) (ast.Value, error) {
-	return c.set.eval(ctx, queryFor(ast.MustParseRef("data.verdict.result")), q)
+	return c.set.eval(ctx, documentAt("data.verdict.result"), q)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/topdown"
 	"sigs.k8s.io/yaml"
 
+	"github.com/capz-guard/capz-guard/internal/regovm"
 	"github.com/capz-guard/capz-guard/policies"
 )
 
@@ -24,6 +25,10 @@ import (
 type Set struct {
 	// Rules are in the order of their ids.
 	Rules []*Rule
+
+	// program is set for the built-in rules, which are compiled ahead. What it cannot decide goes to the interpreted ones.
+	program     *regovm.Program
+	interpreted func() (*Set, error)
 
 	compiler *ast.Compiler
 	store    storage.Store
@@ -34,19 +39,18 @@ type Set struct {
 	causes   func() (*Causes, error)
 }
 
-// Builtin compiles the embedded rules. What CheckBuiltin proves of them is not proved again at each start.
-func Builtin() (*Set, error) { return compileTree(policies.FS(), false) }
+// Interpreted compiles the embedded rules for OPA's interpreter. What CheckBuiltin proves of them is not proved again.
+func Interpreted() (*Set, error) { return compileTree(policies.FS(), false) }
+
+func builtinPatterns() []string { return []string{"lib/*.rego", "upstream/*.rego", "*/*/rule.rego"} }
+
+const factsPattern = "facts/*.yaml"
 
 // CheckBuiltin compiles a tree laid out like policies/ in strict mode, with its types checked.
 func CheckBuiltin(tree fs.FS) (*Set, error) { return compileTree(tree, true) }
 
 func compileTree(tree fs.FS, check bool) (*Set, error) {
-	sources := Glob(tree, "lib/*.rego", "upstream/*.rego", "*/*/rule.rego").WithoutTests()
-	var deferred Sources
-	if !check {
-		deferred = sources.take("upstream/")
-	}
-	modules, err := sources.Parse()
+	modules, err := Glob(tree, builtinPatterns()...).WithoutTests().Parse()
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +67,7 @@ func compileTree(tree fs.FS, check bool) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return set, errors.Join(set.findFleetKeys(), set.addDeferred(deferred))
+	return set, set.findFleetKeys()
 }
 
 // Compile compiles custom rules in the sandbox, and checks their types against the CRD schemas.
@@ -166,7 +170,7 @@ func newSet(tree fs.FS, rules []*Rule, modules map[string]*ast.Module) (*Set, er
 			return nil, errorAt(modules[r.File].Package.Location, "rule %s defines no `findings contains {...} if ...`", r.ID)
 		}
 		r.set = set
-		r.query = queryFor(findings)
+		r.findings = documentAt(findings.String())
 		r.Reads = analysis.of(definitions...)
 	}
 	return set, nil
@@ -190,7 +194,7 @@ func Data(tree fs.FS, sources Sources) (map[string]any, error) {
 		return nil, err
 	}
 	facts := map[string]any{}
-	for name, text := range Glob(tree, "facts/*.yaml") {
+	for name, text := range Glob(tree, factsPattern) {
 		var table any
 		if err := yaml.UnmarshalStrict(text, &table); err != nil {
 			return nil, fmt.Errorf("reading %s: %w", name, err)

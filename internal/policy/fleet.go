@@ -3,6 +3,7 @@ package policy
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
@@ -15,13 +16,13 @@ func (s *Set) findFleetKeys() error {
 		document := r.path.Append(ast.StringTerm("fleet_keys"))
 		definitions := s.compiler.GetRulesWithPrefix(document)
 		switch reads := analysis.of(definitions...); {
-		case !r.Reads.Parts.Has(Fleet) || len(definitions) == 0 && !r.Reads.namesFleet:
+		case !r.Reads.Parts.Has(Fleet) || len(definitions) == 0 && !slices.Contains(r.Reads.inputs, "fleet."):
 		case len(definitions) == 0:
 			errs = append(errs, errorAt(s.compiler.Modules[r.File].Package.Location, "rule %s reads input.fleet, and defines no `fleet_keys contains {...}`", r.ID))
 		case reads.Parts != Parts{} || reads.anyParam || len(reads.params) > 0:
 			errs = append(errs, errorAt(definitions[0].Location, "fleet_keys may read only input.object, input.holder and data, since it is worked out once for each object"))
 		default:
-			r.fleetKeys = queryFor(document)
+			r.fleetKeys = documentAt(document.String())
 			r.Reads.add(reads)
 		}
 	}

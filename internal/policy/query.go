@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/metrics"
 	"github.com/open-policy-agent/opa/v1/topdown"
+
+	"github.com/capz-guard/capz-guard/internal/regovm"
 )
 
 const resultVar = ast.Var("result")
@@ -16,10 +20,16 @@ const resultVar = ast.Var("result")
 type Query struct {
 	Input *ast.Term
 	// Cache holds what the library has worked out from the input. It may be nil, and serves one Set only.
-	Cache  topdown.VirtualCache
+	Cache  *Cache
 	Cancel topdown.Cancel
 	// Unknowns says that the input holds unknown values, for which a builtin has no answer rather than an error.
 	Unknowns bool
+}
+
+// Cache holds the values of rules for one input. The zero value is empty.
+type Cache struct {
+	compiled    regovm.Memory
+	interpreted topdown.VirtualCache
 }
 
 // Set returns the set that the rule was compiled in.
@@ -27,35 +37,53 @@ func (r *Rule) Set() *Set { return r.set }
 
 // Findings returns the value of the rule's `findings`, or nil where that is undefined.
 func (r *Rule) Findings(ctx context.Context, q Query) (ast.Value, error) {
-	if r.deferred != nil {
-		compiled, err := r.deferred()
-		if err != nil {
-			return nil, err
-		}
-		return compiled.Findings(ctx, q)
-	}
-	return r.set.eval(ctx, r.query, q)
+	return r.set.eval(ctx, r.findings, q)
 }
 
 // Library returns the value at a path under data.lib, or nil where that is undefined.
 func (s *Set) Library(ctx context.Context, q Query, path ...string) (ast.Value, error) {
-	document := ast.DefaultRootRef.Append(ast.StringTerm("lib"))
-	for _, name := range path {
-		document = document.Append(ast.StringTerm(name))
+	return s.eval(ctx, documentAt("data.lib."+strings.Join(path, ".")), q)
+}
+
+// document is a rule that can be asked for its value.
+type document struct {
+	path  string
+	query func() ast.Body
+}
+
+func documentAt(path string) *document {
+	return &document{path, sync.OnceValue(func() ast.Body {
+		return ast.NewBody(ast.Equality.Expr(ast.NewTerm(ast.MustParseRef(path)), ast.NewTerm(resultVar)))
+	})}
+}
+
+func (s *Set) eval(ctx context.Context, d *document, q Query) (ast.Value, error) {
+	if q.Cache == nil {
+		q.Cache = &Cache{}
 	}
-	return s.eval(ctx, queryFor(document), q)
+	if s.program == nil {
+		return s.interpret(ctx, d.query(), q)
+	}
+	value, err := s.program.Eval(ctx, d.path, regovm.Query{Input: q.Input, Memory: &q.Cache.compiled, Cancel: q.Cancel, Lenient: q.Unknowns})
+	if !errors.Is(err, regovm.ErrUndecided) {
+		return value, err
+	}
+	interpreted, err := s.interpreted()
+	if err != nil {
+		return nil, err
+	}
+	return interpreted.interpret(ctx, d.query(), q)
 }
 
-func queryFor(document ast.Ref) ast.Body {
-	return ast.NewBody(ast.Equality.Expr(ast.NewTerm(document), ast.NewTerm(resultVar)))
-}
-
-func (s *Set) eval(ctx context.Context, body ast.Body, q Query) (value ast.Value, err error) {
+func (s *Set) interpret(ctx context.Context, body ast.Body, q Query) (value ast.Value, err error) {
+	if q.Cache.interpreted == nil {
+		q.Cache.interpreted = topdown.NewVirtualCache()
+	}
 	if s.builtins != nil {
 		ctx = withBudget(ctx)
 	}
 	err = topdown.NewQuery(body).WithCompiler(s.compiler).WithStore(s.store).WithTransaction(s.reading).
-		WithInput(q.Input).WithVirtualCache(q.Cache).WithBaseCache(noCache{}).WithCancel(q.Cancel).WithMetrics(metrics.NoOp()).
+		WithInput(q.Input).WithVirtualCache(q.Cache.interpreted).WithBaseCache(noCache{}).WithCancel(q.Cancel).WithMetrics(metrics.NoOp()).
 		WithStrictBuiltinErrors(!q.Unknowns).WithBuiltins(s.builtins).
 		Iter(ctx, func(result topdown.QueryResult) error {
 			value = result[resultVar].Value

@@ -1,8 +1,8 @@
 package policy
 
 import (
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -13,15 +13,21 @@ import (
 // engine skip a rule when nothing that it reads has changed.
 type Reads struct {
 	Parts Parts
-	// Literals holds every string in the code. With AnyField, it also reads fields that it does not name.
-	Literals map[string]bool
+	// Literals holds, in order, every string in the code that has no space. With AnyField, it also reads fields that it does not name.
+	Literals []string
 	AnyField bool
 
+	// inputs holds, in order, each inputName in the code. Parts and the fields below follow from them.
+	inputs []string
 	// params lists the settings that the code names; anyParam tells that it may read others.
 	params   []string
 	anyParam bool
-	// namesFleet tells input.fleet from a read of the whole input.
-	namesFleet bool
+}
+
+// Names reports whether the code holds the string.
+func (r *Reads) Names(word string) bool {
+	_, found := slices.BinarySearch(r.Literals, word)
+	return found
 }
 
 type analyser struct {
@@ -30,7 +36,7 @@ type analyser struct {
 }
 
 func (a analyser) of(definitions ...*ast.Rule) Reads {
-	total := Reads{Literals: map[string]bool{}}
+	var total Reads
 	for _, definition := range definitions {
 		r, done := a.known[definition]
 		if !done {
@@ -43,16 +49,18 @@ func (a analyser) of(definitions ...*ast.Rule) Reads {
 }
 
 func (a analyser) analyse(definition *ast.Rule) Reads {
-	r := Reads{Literals: map[string]bool{}}
+	var r Reads
 	visit := func(term *ast.Term) bool {
 		switch value := term.Value.(type) {
 		case ast.String:
-			r.Literals[string(value)] = true
+			if words := strings.Fields(string(value)); len(words) == 1 {
+				r.add(Reads{Literals: words})
+			}
 		case ast.Var:
 			r.AnyField = r.AnyField || value == "walk" || value == "json" || value == "yaml" // json.marshal and its like
 		case ast.Ref:
 			if value.HasPrefix(ast.InputRootRef) {
-				r.note(value)
+				r.note(inputName(value))
 			} else if value.HasPrefix(ast.DefaultRootRef) {
 				r.add(a.of(a.compiler.GetRulesDynamicWithOpts(value, ast.RulesOptions{})...))
 			}
@@ -64,26 +72,33 @@ func (a analyser) analyse(definition *ast.Rule) Reads {
 }
 
 func (r *Reads) add(other Reads) {
-	r.Parts = r.Parts.Union(other.Parts)
-	r.anyParam, r.AnyField = r.anyParam || other.anyParam, r.AnyField || other.AnyField
-	r.namesFleet = r.namesFleet || other.namesFleet
-	maps.Copy(r.Literals, other.Literals)
-	for _, name := range other.params {
-		if !slices.Contains(r.params, name) {
-			r.params = append(r.params, name)
-		}
+	r.AnyField = r.AnyField || other.AnyField
+	r.Literals = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Literals, other.Literals))))
+	for _, input := range other.inputs {
+		r.note(input)
 	}
 }
 
-// note records a reference into the input.
-func (r *Reads) note(ref ast.Ref) {
+// inputName returns the first two parts of a reference into the input, with a dot between them. One that is not fixed is empty.
+func inputName(ref ast.Ref) string {
 	var first, second string
 	if len(ref) > 1 {
 		first = segment(ref[1])
 	}
-	if len(ref) > 2 {
+	if len(ref) > 2 && (first == "cluster" || first == "params") {
 		second = segment(ref[2])
 	}
+	return first + "." + second
+}
+
+// note records an inputName.
+func (r *Reads) note(input string) {
+	i, known := slices.BinarySearch(r.inputs, input)
+	if known {
+		return
+	}
+	r.inputs = slices.Insert(r.inputs, i, input)
+	first, second, _ := strings.Cut(input, ".")
 	switch kind := schema.Named(second); {
 	case first == "":
 		r.Parts, r.anyParam = AllParts(), true
@@ -96,9 +111,8 @@ func (r *Reads) note(ref ast.Ref) {
 	case first == "params" && second == "":
 		r.anyParam = true
 	case first == "params":
-		r.add(Reads{params: []string{second}})
+		r.params = append(r.params, second)
 	default:
 		r.Parts.Fields |= inputFields[first]
-		r.namesFleet = r.namesFleet || first == "fleet"
 	}
 }

@@ -38,16 +38,13 @@ type Rule struct {
 	Embedded []k8sschema.GroupKind
 	Required []string
 	// Reads is what the code can look at.
-	Reads Reads
+	Reads Reads `json:"-"`
 
 	// fleetKeys is nil for a rule that defines none.
-	fleetKeys ast.Body
+	findings, fleetKeys *document
 
-	set   *Set
-	path  ast.Ref
-	query ast.Body
-	// deferred, if set, compiles the rule, of which only the METADATA block has been read.
-	deferred func() (*Rule, error)
+	set  *Set
+	path ast.Ref
 }
 
 // Metadata is the `custom` part of a rule's METADATA block.
@@ -183,7 +180,7 @@ func (r *Rule) RunsOn(operation Operation) bool { return slices.Contains(r.Opera
 
 // Patches reports whether the rule's findings may carry a fill or an append, and whether a rewrite.
 func (r *Rule) Patches() (fills, rewrites bool) {
-	return r.Reads.Literals["fill"] || r.Custom && r.Reads.Literals["append"], r.Reads.Literals["rewrite"]
+	return r.Reads.Names("fill") || r.Custom && r.Reads.Names("append"), r.Reads.Names("rewrite")
 }
 
 func errorAt(where *ast.Location, format string, args ...any) error {

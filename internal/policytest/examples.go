@@ -91,7 +91,7 @@ func (s Suite) judge(ctx context.Context, set *policy.Set, rule *policy.Rule, fo
 }
 
 func onlyJudgesChanges(rule *policy.Rule) bool {
-	return slices.Equal(rule.Operations, []policy.Operation{policy.Update}) && rule.Reads.Literals["oldObject"]
+	return slices.Equal(rule.Operations, []policy.Operation{policy.Update}) && rule.Reads.Names("oldObject")
 }
 
 func readExample(name string, data []byte) (*graph.Graph, []*graph.Object, error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/cover"
 	"github.com/open-policy-agent/opa/v1/tester"
+	"github.com/open-policy-agent/opa/v1/topdown"
 
 	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/policies"
@@ -30,6 +31,8 @@ type Suite struct {
 	Builtin bool
 	// Only, if set, chooses the rules and other packages to test, by name.
 	Only *regexp.Regexp
+	// Asked, if set, is shown each input that a test gives to the rules of a file.
+	Asked func(file string, input *ast.Term)
 }
 
 // Outcome is that of one test or one example.
@@ -83,8 +86,13 @@ func (s Suite) Run(ctx context.Context) (*Report, error) {
 		maps.DeleteFunc(measured, func(name string, _ []byte) bool { return !s.Only.MatchString(name) })
 		maps.DeleteFunc(sources, func(name string, _ []byte) bool { return policy.IsTest(name) && !s.Only.MatchString(name) })
 	}
+<<<<<<< HEAD
 	report := &Report{Set: set, Rules: set.Rules, Causes: causes}
 	if err := report.runRego(ctx, tree, sources, measured); err != nil {
+=======
+	report := &Report{Rules: set.Rules}
+	if err := report.runRego(ctx, tree, sources, measured, s.Asked); err != nil {
+>>>>>>> 52860e1 (Run the built-in rules as OPA's planner has compiled them)
 		return nil, err
 	}
 	for _, rule := range set.Rules {
@@ -103,7 +111,7 @@ func (s Suite) Run(ctx context.Context) (*Report, error) {
 	return report, nil
 }
 
-func (r *Report) runRego(ctx context.Context, tree fs.FS, sources, measured policy.Sources) error {
+func (r *Report) runRego(ctx context.Context, tree fs.FS, sources, measured policy.Sources, asked func(string, *ast.Term)) error {
 	modules, err := sources.Parse()
 	if err != nil {
 		return err
@@ -122,7 +130,7 @@ func (r *Report) runRego(ctx context.Context, tree fs.FS, sources, measured poli
 	results, err := tester.NewRunner().
 		SetCompiler(ast.NewCompiler().WithCapabilities(&capabilities).WithEnablePrintStatements(true)).
 		SetModules(modules).SetStore(policy.NewStore(data)).AddCustomBuiltins(builtins).SetTimeout(30*time.Second).
-		CapturePrintOutput(true).SetCoverageQueryTracer(coverage).RunTests(ctx, nil)
+		CapturePrintOutput(true).SetCoverageQueryTracer(tracer{coverage, asked}).RunTests(ctx, nil)
 	if err != nil {
 		return policy.Explain(err)
 	}
@@ -138,6 +146,19 @@ func (r *Report) runRego(ctx context.Context, tree fs.FS, sources, measured poli
 	maps.DeleteFunc(modules, func(name string, _ *ast.Module) bool { return measured[name] == nil })
 	r.measure(coverage.Report(modules), modules)
 	return nil
+}
+
+// tracer measures coverage, and tells of the inputs that rules are given.
+type tracer struct {
+	*cover.Cover
+	asked func(file string, input *ast.Term)
+}
+
+func (t tracer) TraceEvent(event topdown.Event) {
+	t.Cover.TraceEvent(event)
+	if rule, ok := event.Node.(*ast.Rule); ok && t.asked != nil && event.Op == topdown.EnterOp && event.Input() != nil {
+		t.asked(rule.Location.File, event.Input())
+	}
 }
 
 func (r *Report) measure(report cover.Report, modules map[string]*ast.Module) {
