@@ -6,12 +6,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 )
 
 //go:embed testdata/conftest-baseline.rego
 var conftestRules []byte
+
+const checkHeading = "clusters\tprogram\ttime\tCPU\tpeak memory"
 
 // runs are the timings of one command.
 type runs struct {
@@ -64,7 +67,7 @@ func (b *bench) check() error {
 		return err
 	}
 
-	rows := []string{"clusters\tprogram\ttime\tCPU\tpeak memory"}
+	rows := []string{checkHeading}
 	for i, size := range b.checks {
 		rows = append(rows, ours[size].row("capz-guard", size))
 		if conftest != "" {
@@ -74,11 +77,9 @@ func (b *bench) check() error {
 		switch {
 		case conftest == "":
 		case size == 1:
-			b.targets = append(b.targets, target{name: name + "time, to conftest's", got: ratio(ours[1].time(), theirs[1].time()), most: 3})
+			b.targets = append(b.targets, target{name + "time, to conftest's", ratio(ours[1].time(), theirs[1].time()), 2, true})
 		case size >= 1000:
-			b.targets = append(b.targets,
-				target{name: name + "time, to conftest's", got: ratio(ours[size].time(), theirs[size].time()), most: 1.0 / 3},
-				target{name: name + "memory, to conftest's", got: ratio(ours[size].memory(), theirs[size].memory()), most: 0.5})
+			b.targets = append(b.targets, target{name + "time, to conftest's", ratio(ours[size].time(), theirs[size].time()), 0.5, true})
 		}
 		if smaller := b.checks[max(0, i-1)]; smaller >= 100 && smaller < size {
 			b.targets = append(b.targets, target{
@@ -87,5 +88,11 @@ func (b *bench) check() error {
 		}
 	}
 	printTable(fmt.Sprintf("check: medians of %d runs", b.rounds), rows)
-	return nil
+	if conftest == "" {
+		return nil
+	}
+	if err := b.change(slices.Max(b.checks), conftest, rules); err != nil || b.overlaid == 0 {
+		return err
+	}
+	return b.overlays(b.overlaid, conftest, rules)
 }

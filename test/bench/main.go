@@ -18,10 +18,10 @@ import (
 )
 
 type bench struct {
-	binary, dir              string
-	fleets, checks           []int
-	rounds, requests, stored int
-	targets                  []target
+	binary, dir                        string
+	fleets, checks                     []int
+	rounds, requests, stored, overlaid int
+	targets                            []target
 }
 
 // target is a measured figure with the most that it may be.
@@ -49,6 +49,7 @@ func run() (err error) {
 	flag.IntVar(&b.rounds, "rounds", 5, "turns that each rival gets")
 	flag.IntVar(&b.requests, "requests", 150, "requests in a turn of one client; 32 clients send four times as many")
 	flag.IntVar(&b.stored, "stored", 1000, "clusters in the real API server")
+	flag.IntVar(&b.overlaid, "overlays", 1000, "kustomize overlays to check; 0 leaves that out")
 	flag.Parse()
 	if *floor != "" {
 		return serveFloor(*floor)

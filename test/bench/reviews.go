@@ -3,11 +3,13 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/capz-guard/capz-guard/test/cluster"
@@ -24,16 +26,27 @@ type reviewKind struct {
 	kind      string
 	operation admissionv1.Operation
 	path      string
+	// variant is empty for the usual review of its kind and operation.
+	variant string
 }
 
-func (k reviewKind) String() string { return fmt.Sprint(k.kind, " ", k.operation, " ", k.path) }
+// The variants.
+const (
+	newVersion = " of its version"
+	withClass  = " with a class"
+)
+
+func (k reviewKind) String() string {
+	return fmt.Sprint(k.kind, " ", k.operation, k.variant, " ", k.path)
+}
 
 func reviewKinds() (kinds []reviewKind) {
 	for _, kind := range []string{"Cluster", "AzureCluster", "AzureMachineTemplate", "MachineDeployment"} {
-		kinds = append(kinds, reviewKind{kind, admissionv1.Create, "/validate"}, reviewKind{kind, admissionv1.Update, "/validate"},
-			reviewKind{kind, admissionv1.Create, "/mutate"})
+		kinds = append(kinds, reviewKind{kind, admissionv1.Create, "/validate", ""}, reviewKind{kind, admissionv1.Update, "/validate", ""},
+			reviewKind{kind, admissionv1.Create, "/mutate", ""})
 	}
-	return kinds
+	return append(kinds, reviewKind{"KubeadmControlPlane", admissionv1.Update, "/validate", newVersion},
+		reviewKind{"MachineDeployment", admissionv1.Update, "/validate", newVersion}, reviewKind{"Cluster", admissionv1.Create, "/validate", withClass})
 }
 
 // reviews returns bodies about clusters from all over the fleet. The rest of each cluster is known to the
@@ -41,16 +54,17 @@ func reviewKinds() (kinds []reviewKind) {
 func (f fleet) reviews() (map[reviewKind][][]byte, error) {
 	bodies := map[reviewKind][][]byte{}
 	for i := 0; i < f.size; i += max(1, f.size/sampledClusters) {
-		objects, err := cluster.Decode(f.render(i, "cluster"))
+		// Each of the first ten, which share a namespace, stands for a new Cluster of its class too.
+		objects, err := cluster.Decode(f.render(i, "cluster") + f.render(i%min(f.size, clustersInNamespace), "of class"))
 		if err != nil {
 			return nil, err
 		}
 		for _, k := range reviewKinds() {
 			for _, o := range objects {
-				if o.GetKind() != k.kind {
+				if o.GetKind() != k.kind || strings.Contains(o.GetName(), serial) != (k.variant == withClass) {
 					continue
 				}
-				body, err := review(k.operation, o)
+				body, err := review(k, o)
 				if err != nil {
 					return nil, err
 				}
@@ -61,7 +75,7 @@ func (f fleet) reviews() (map[reviewKind][][]byte, error) {
 	return bodies, nil
 }
 
-func review(operation admissionv1.Operation, o *cluster.Object) ([]byte, error) {
+func review(k reviewKind, o *cluster.Object) ([]byte, error) {
 	applied, err := o.MarshalJSON()
 	if err != nil {
 		return nil, err
@@ -71,11 +85,18 @@ func review(operation admissionv1.Operation, o *cluster.Object) ([]byte, error) 
 	changed := old.DeepCopy()
 	changed.SetAnnotations(map[string]string{corev1.LastAppliedConfigAnnotation: string(applied), "example.com/revision": serial})
 	request := &admissionv1.AdmissionRequest{
-		UID: serial, Kind: metav1.GroupVersionKind(o.GroupVersionKind()), Namespace: o.GetNamespace(), Name: o.GetName(), Operation: operation,
+		UID: serial, Kind: metav1.GroupVersionKind(o.GroupVersionKind()), Namespace: o.GetNamespace(), Name: o.GetName(), Operation: k.operation,
 		UserInfo: authenticationv1.UserInfo{Username: "developer", Groups: []string{"system:authenticated"}},
 		Object:   runtime.RawExtension{Object: changed},
 	}
-	if operation == admissionv1.Update {
+	if k.variant == newVersion {
+		path := map[string][]string{"KubeadmControlPlane": {"spec", "version"}, "MachineDeployment": {"spec", "template", "spec", "version"}}[k.kind]
+		version, _, _ := unstructured.NestedString(old.Object, path...)
+		if err := unstructured.SetNestedField(old.Object, version[:strings.LastIndex(version, ".")]+".0", path...); err != nil {
+			return nil, err
+		}
+	}
+	if k.operation == admissionv1.Update {
 		request.OldObject.Object = old
 	}
 	return json.Marshal(admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Request: request})

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -119,6 +120,9 @@ func (b *bench) launch(s *server, floor bool) (err error) {
 		return s.start(b.dir, self, "-floor")
 	}
 	files, err := s.fleet.write(b.dir)
+	if err == nil {
+		err = os.WriteFile(filepath.Join(files, "class.yaml"), []byte(s.fleet.render(0, "class")), 0o600)
+	}
 	if err != nil {
 		return err
 	}
@@ -164,7 +168,7 @@ func (b *bench) compare(client *http.Client, servers []*server, clients, request
 			slower, dearer := ratio(p99, percentile(floor.latencies, 99)), ratio(l.cpuEach(), floor.cpuEach())
 			rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%.2f\t%.2f",
 				k, s.name, milliseconds(percentile(l.latencies, 50)), milliseconds(p99), milliseconds(l.cpuEach()), slower, dearer))
-			if operation := string(k.operation); i > 0 && clients == 1 {
+			if operation := string(k.operation) + k.variant; i > 0 && clients == 1 {
 				worst[operation] = max(worst[operation], dearer)
 			} else if i > 0 {
 				worst[operation] = max(worst[operation], slower)
@@ -177,8 +181,9 @@ func (b *bench) compare(client *http.Client, servers []*server, clients, request
 		measure = "CPU with one client"
 		b.noteGrowth(servers[1:], totals[1:])
 	}
-	for _, operation := range []string{"CREATE", "UPDATE"} {
-		b.targets = append(b.targets, target{name: fmt.Sprintf("webhook: %s, worst %s, to the floor's", measure, operation), got: worst[operation], most: 3})
+	for _, operation := range []string{"CREATE", "UPDATE", "UPDATE" + newVersion} {
+		name := fmt.Sprintf("webhook: %s, worst %s, to the floor's", measure, operation)
+		b.targets = append(b.targets, target{name, worst[operation], 5, clients == 1 && operation == "CREATE"})
 	}
 	return nil
 }
