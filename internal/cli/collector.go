@@ -33,5 +33,5 @@ func paceCollector(percent func(liveMiB int) int) {
 // takes longer to scan, and a request must not cost more in a large fleet.
 func serverPace(liveMiB int) int { return min(max(liveMiB, 50), 150) }
 
-// commandPace lets the rules compile without a collection, which is most of the work for a few files.
-func commandPace(liveMiB int) int { return max(100, 4800/max(liveMiB, 4)-100) }
+// commandPace lets a few files be checked without a collection, and spends up to 256 MiB on fewer collections for many.
+func commandPace(liveMiB int) int { return min(max(100, 25600/max(liveMiB, 1)), 1200) }

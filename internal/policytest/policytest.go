@@ -86,13 +86,8 @@ func (s Suite) Run(ctx context.Context) (*Report, error) {
 		maps.DeleteFunc(measured, func(name string, _ []byte) bool { return !s.Only.MatchString(name) })
 		maps.DeleteFunc(sources, func(name string, _ []byte) bool { return policy.IsTest(name) && !s.Only.MatchString(name) })
 	}
-<<<<<<< HEAD
 	report := &Report{Set: set, Rules: set.Rules, Causes: causes}
-	if err := report.runRego(ctx, tree, sources, measured); err != nil {
-=======
-	report := &Report{Rules: set.Rules}
 	if err := report.runRego(ctx, tree, sources, measured, s.Asked); err != nil {
->>>>>>> 52860e1 (Run the built-in rules as OPA's planner has compiled them)
 		return nil, err
 	}
 	for _, rule := range set.Rules {

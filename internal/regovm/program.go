@@ -82,6 +82,7 @@ type Program struct {
 	// data is the root document, and tables stands in it for data.facts, of which table reads a part.
 	data, tables *ast.Term
 	table        map[string]func() *ast.Term
+	parsers      fastjson.ParserPool
 }
 
 // Load indexes what Write has written.
@@ -103,7 +104,10 @@ const tablePrefix = "data.facts."
 
 // link reads a function: its count of locals, whether it is fixed, and its parameters, constants and blocks.
 func (p *Program) link(f *function) {
-	parts := fastjson.MustParse(f.text).GetArray()
+	parser := p.parsers.Get()
+	defer p.parsers.Put(parser)
+	code, _ := parser.Parse(f.text) // Write has made it
+	parts := code.GetArray()
 	f.locals, f.fixed, f.parameters = parts[0].GetInt(), parts[1].GetBool(), readOperands(parts[2].GetArray())
 	for _, constant := range parts[3].GetArray() {
 		f.constants = append(f.constants, readConstant(constant))
@@ -154,7 +158,7 @@ func readConstant(value *fastjson.Value) *ast.Term {
 	case fastjson.TypeString:
 		return ast.StringTerm(string(value.GetStringBytes()))
 	case fastjson.TypeNumber:
-		return ast.NewTerm(ast.Number(value.String()))
+		return ast.NewTerm(ast.Number(strings.Clone(value.String())))
 	case fastjson.TypeTrue, fastjson.TypeFalse:
 		return ast.InternedTerm(value.GetBool())
 	case fastjson.TypeNull, fastjson.TypeObject:

@@ -31,6 +31,7 @@ type crd struct {
 	whole *structural.Structural
 	// defaults holds only the branches that lead to a default, and is nil where there is none.
 	defaults  *structural.Structural
+	outline   func() *outline
 	validator func() validate.ValueValidator
 	cel       func() []celBranch
 }
@@ -87,7 +88,7 @@ func newCRD(root *apiextensionsv1.JSONSchemaProps) (*crd, error) {
 	}
 	validator := sync.OnceValue(func() validate.ValueValidator { return newValidator(whole.ToKubeOpenAPI(), "") })
 	branches := sync.OnceValue(func() []celBranch { return celBranches(whole, nil) })
-	return &crd{whole: whole, defaults: onlyDefaults(whole), validator: validator, cel: branches}, nil
+	return &crd{whole: whole, defaults: onlyDefaults(whole), outline: lazyOutline(whole), validator: validator, cel: branches}, nil
 }
 
 func onlyDefaults(s *structural.Structural) *structural.Structural {

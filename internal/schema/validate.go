@@ -53,15 +53,17 @@ func (c *CRDs) Validate(k *Kind, version string, obj map[string]any) []Error {
 		return k.unserved(version, served.names())
 	}
 	definition := served[version]()
-	found := unknownFields(definition.whole, definition.whole, obj, nil)
-	for i, e := range found {
-		found[i].MaybeNewer = e.MaybeNewer && !own && !served.declare(e.Path)
-	}
-	found = slices.Concat(found, metadataErrors(obj), duplicates(definition.whole, obj))
-	for _, err := range definition.validator().Validate(obj).Errors {
-		// The other errors only sum up those of the branches of an anyOf.
-		if failure := (*openapierrors.Validation)(nil); errors.As(err, &failure) {
-			found = append(found, k.explain(failure, definition.whole, obj)...)
+	found := append(metadataErrors(obj), duplicates(definition.whole, obj)...)
+	if !definition.outline().accepts(obj) {
+		for _, e := range unknownFields(definition.whole, definition.whole, obj, nil) {
+			e.MaybeNewer = e.MaybeNewer && !own && !served.declare(e.Path)
+			found = append(found, e)
+		}
+		for _, err := range definition.validator().Validate(obj).Errors {
+			// The other errors only sum up those of the branches of an anyOf.
+			if failure := (*openapierrors.Validation)(nil); errors.As(err, &failure) {
+				found = append(found, k.explain(failure, definition.whole, obj)...)
+			}
 		}
 	}
 	slices.SortFunc(found, func(a, b Error) int {
