@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	goruntime "runtime"
 	"slices"
@@ -34,6 +35,8 @@ type Input struct {
 	Variables manifest.Options
 	// CRDs, if set, take the place of the built-in schemas.
 	CRDs *schema.CRDs
+	// Other, if set, is another state of the same input. What is alike in both is not read again.
+	Other *Set
 
 	live bool
 }
@@ -48,6 +51,9 @@ type Root struct {
 
 	// scope is the absolute path by which it is near to others.
 	scope string
+	// read holds all its entries, and judged counts its objects to judge.
+	read   []*Entry
+	judged int
 }
 
 // Entry is one copy of an object, in one root.
@@ -88,17 +94,32 @@ type Set struct {
 func Load(in Input) *Set {
 	s := &Set{Files: in.Files}
 	var all []*Entry
-	rendered := render.Render(render.Input{Files: in.Files, With: in.With, Values: in.Values, Variables: in.Variables, Namespace: in.Namespace})
+	others := map[*render.Root]*Root{}
+	for _, root := range cmp.Or(in.Other, &Set{}).Roots {
+		others[root.Root] = root
+	}
+	rendered := render.Render(render.Input{
+		Files: in.Files, With: in.With, Values: in.Values, Variables: in.Variables, Namespace: in.Namespace, Other: slices.Collect(maps.Keys(others)),
+	})
 	for i, from := range rendered {
 		root := &Root{Root: from, scope: from.Path}
 		if from.Name != "" {
 			root.scope = filepath.Join(from.Path, fmt.Sprintf("\x00%09d", i)) // No file has such a name.
 		}
-		s.admit(root)
-		root.hideSecrets()
+		if other := others[from]; other != nil {
+			root.copyEntries(other)
+		} else {
+			root.admit()
+			root.hideSecrets()
+		}
+		root.read, s.objects = slices.Clone(root.Entries), s.objects+root.judged
 		s.Roots, s.Errors, all = append(s.Roots, root), append(s.Errors, root.Errors...), append(all, root.Entries...)
 	}
-	parallel(len(all), func(i int) { all[i].read(in) })
+	parallel(len(all), func(i int) {
+		if all[i].Object == nil {
+			all[i].read(in)
+		}
+	})
 
 	judged := map[graph.Key]bool{}
 	for _, e := range all {
@@ -125,17 +146,24 @@ func Load(in Input) *Set {
 	return s
 }
 
+func (r *Root) copyEntries(other *Root) {
+	r.judged = other.judged
+	for _, e := range other.read {
+		r.Entries = append(r.Entries, &Entry{Root: r, Origin: e.Origin, Document: e.Document, Object: e.Object})
+	}
+}
+
 // admit makes an entry of each object of a root that can go into a graph.
-func (s *Set) admit(root *Root) {
-	for _, o := range root.Objects {
+func (r *Root) admit() {
+	for _, o := range r.Objects {
 		if o.Judged {
-			s.objects++
+			r.judged++
 		}
 		switch kind, path, fault := source.Vet(o.Content); {
 		case kind != nil:
-			root.Entries = append(root.Entries, &Entry{Root: root, Origin: o, Document: o.Document})
+			r.Entries = append(r.Entries, &Entry{Root: r, Origin: o, Document: o.Document})
 		case source.SealedWhole(o.Content):
-			root.Gaps = append(root.Gaps, render.Gap{Reason: render.Sealed, Message: report.Message{
+			r.Gaps = append(r.Gaps, render.Gap{Reason: render.Sealed, Message: report.Message{
 				File: o.Document.File, Message: "skipped an object that SOPS has encrypted whole, its kind included",
 			}})
 		case fault != "":
@@ -143,12 +171,12 @@ func (s *Set) admit(root *Root) {
 			if o.Content["kind"] == schema.Cluster.Name {
 				gap.Clusters = []string{fieldpath.Text(o.Content, "metadata", "name")}
 			}
-			if root.Draft && path[0] != "kind" { // The name is one of the values that it lacks.
+			if r.Draft && path[0] != "kind" { // The name is one of the values that it lacks.
 				gap.Reason = render.Unrendered
 			} else {
-				root.Errors = append(root.Errors, gap.Message)
+				r.Errors = append(r.Errors, gap.Message)
 			}
-			root.Gaps = append(root.Gaps, gap)
+			r.Gaps = append(r.Gaps, gap)
 		}
 	}
 }

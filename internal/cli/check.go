@@ -97,6 +97,7 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	base := plan.Base{Relocate: in.relocate}
 	if c.base != "" {
+		in.base.Other = set
 		base.Set = check.Load(in.base)
 	}
 	e, err := compiled()

@@ -24,7 +24,7 @@ func (g *Graph) StrayAddons(cluster *Object) *ast.Term {
 	var strays []any
 	for _, o := range sortObjects(candidates) {
 		if o.Namespace == cluster.Namespace || !o.Options.FromFile || o.addon.Selectors[0].Match(labels) != addon.Matches ||
-			len(g.selectedBy(o, nearMissLimit)) > 0 {
+			len(g.selectedBy(o, 1)) > 0 || len(g.selectedBy(o, nearMissLimit)) > 0 {
 			continue
 		}
 		for _, entry := range g.installs(o) {

@@ -11,18 +11,18 @@ import (
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 )
 
-// reach says which machines of a control plane a change replaces. The first was made from initConfiguration, and
+// extent says which machines of a control plane a change replaces. The first was made from initConfiguration, and
 // all later ones from joinConfiguration. Files do not show whether the first is still there.
-type reach int
+type extent int
 
 const (
-	everyMachine reach = iota
+	everyMachine extent = iota
 	joinedMachines
 	firstMachine
 )
 
-func (r reach) caveat() string {
-	return map[reach]string{
+func (r extent) caveat() string {
+	return map[extent]string{
 		joinedMachines: ", which spares only the machine that the cluster began with",
 		firstMachine:   ", which reaches only the machine that the cluster began with, if that is still there",
 	}[r]
@@ -30,7 +30,7 @@ func (r reach) caveat() string {
 
 // kubeadmDifference returns the field for which a KubeadmControlPlane replaces machines, or nil. Cluster API does not
 // export its comparison, so this has only its conversion and its defaults from there.
-func kubeadmDifference(oldOwner, owner part) (fieldpath.Path, reach) {
+func kubeadmDifference(oldOwner, owner part) (fieldpath.Path, extent) {
 	root := fieldpath.Path{"spec", "kubeadmConfigSpec"}
 	old, errOld := kubeadmSpec(oldOwner, root)
 	now, errNow := kubeadmSpec(owner, root)

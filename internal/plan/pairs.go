@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -44,6 +46,9 @@ func (p *planner) pairWithFiles() {
 	for id, copies := range now {
 		p.match(old[id], copies, earlier, later)
 	}
+
+	p.twins = maps.Clone(earlier)
+	maps.Copy(p.twins, later)
 
 	var gone []*graph.Object
 	for _, e := range p.base.Set.Entries {
@@ -90,8 +95,8 @@ func (p *planner) match(old, now []*check.Entry, earlier, later map[*check.Entry
 // survivors returns the later state as the former users of a deleted object see it.
 func (p *planner) survivors(e *check.Entry, later map[*check.Entry]*check.Entry) *graph.Graph {
 	for _, o := range slices.Concat(e.Graph.Referrers(e.Object.Key, graph.NoLimit), e.Graph.Affected(e.Object)) {
-		if survivor := later[p.holders[o]]; survivor != nil {
-			return survivor.Graph
+		if holder := p.holders[o]; p.twins[holder] != nil { // an object that both states share is held by the later
+			return cmp.Or(later[holder], holder).Graph
 		}
 	}
 	return graph.New()

@@ -38,6 +38,8 @@ type planner struct {
 	pairs   map[*check.Entry]pair
 	stored  map[*check.Entry][]pair
 	deleted []pair
+	// twins has, for each entry of either state, the same object in the other.
+	twins map[*check.Entry]*check.Entry
 	// holders has the entry of each object of both states.
 	holders map[*graph.Object]*check.Entry
 	// rolled holds the owner of each group, or the Cluster with a class, whose machines are replaced.
@@ -47,6 +49,11 @@ type planner struct {
 
 // Report judges the change from a base to head. It fails only when ctx ends.
 func Report(ctx context.Context, e *engine.Engine, base Base, head *check.Set, o check.Options) (*report.Report, error) {
+	return reportWithin(ctx, e, base, head, o, judgedWhole)
+}
+
+// reportWithin judges only what the change can reach, where there are more objects than the limit.
+func reportWithin(ctx context.Context, e *engine.Engine, base Base, head *check.Set, o check.Options, limit int) (*report.Report, error) {
 	p := &planner{
 		ctx: ctx, engine: e, options: o, base: base, head: head,
 		pairs: map[*check.Entry]pair{}, stored: map[*check.Entry][]pair{}, holders: map[*graph.Object]*check.Entry{}, rolled: map[*graph.Object]bool{},
@@ -60,10 +67,18 @@ func Report(ctx context.Context, e *engine.Engine, base Base, head *check.Set, o
 		p.pairWithFiles()
 	}
 	p.findEffects()
+	var reached *reach
+	if base.Set != nil && len(head.Entries) > limit {
+		reached = p.findReach()
+		head.Notes = append(head.Notes, report.Message{Message: "only what the change can reach was judged, so the old findings of other clusters are not counted"})
+	}
 
 	var mu sync.Mutex
 	old := map[oldFinding]bool{}
 	result, err := head.JudgeEach(ctx, e, o, func(entry *check.Entry) engine.Result {
+		if reached != nil && !reached.holds(entry) {
+			return engine.Result{}
+		}
 		result := p.judge(entry)
 		mu.Lock()
 		defer mu.Unlock()

@@ -143,15 +143,15 @@ func newControlPlaneSpec(old, now group) *roll {
 	if now.owner.is("KubeadmControlPlane") {
 		compare = kubeadmDifference
 	}
-	path, reach := compare(old.owner, now.owner)
+	path, which := compare(old.owner, now.owner)
 	if path == nil {
 		return nil
 	}
-	return &roll{why: fmt.Sprintf("its %s changes%s", field(path), reach.caveat()), at: now.owner.at(path...), firstOnly: reach == firstMachine}
+	return &roll{why: fmt.Sprintf("its %s changes%s", field(path), which.caveat()), at: now.owner.at(path...), firstOnly: which == firstMachine}
 }
 
 // otherControlPlaneDifference takes all that configures a node of RKE2 or k3s to replace it.
-func otherControlPlaneDifference(old, now part) (fieldpath.Path, reach) {
+func otherControlPlaneDifference(old, now part) (fieldpath.Path, extent) {
 	specs := [2]map[string]any{maps.Clone(fieldpath.Map(old.content, "spec")), maps.Clone(fieldpath.Map(now.content, "spec"))}
 	for _, name := range []string{
 		"replicas", "version", "machineTemplate", "infrastructureRef", "nodeDrainTimeout", "rolloutStrategy", "rolloutAfter", "remediationStrategy",

@@ -240,7 +240,7 @@ func (r *renderer) ofReleases(folder string) *unit {
 	if c.ours || !slices.ContainsFunc(c.templates, releaseKind.Match) {
 		return nil
 	}
-	return &unit{filepath.Join(folder, chartFile), c.templates, sync.OnceValue(func() *Root { return r.byHand(folder, nil) })}
+	return &unit{file: filepath.Join(folder, chartFile), texts: c.templates, root: sync.OnceValue(func() *Root { return r.byHand(folder, nil) })}
 }
 
 // inflate renders the helmCharts of a kustomization, for which kustomize would run a program.

@@ -29,6 +29,8 @@ type Input struct {
 	Variables manifest.Options
 	// Namespace is that of such a chart's release.
 	Namespace string
+	// Other holds the roots of another state of the same input. Those that would come out alike are returned as they are.
+	Other []*Root
 }
 
 type renderer struct {
@@ -55,6 +57,7 @@ type unit struct {
 	file  string
 	texts [][]byte
 	root  func() *Root
+	stray stray
 }
 
 func (u *unit) mentions(words ...string) bool { return mentions(u.texts, words...) }
@@ -73,7 +76,9 @@ func Render(in Input) []*Root {
 	roots := r.applied(r.deployAll())
 	roots = append(roots, r.unreleased(charts, roots)...)
 	for _, root := range roots {
-		r.markJudged(root)
+		if root.origin == nil || root.origin.repository == r.repository {
+			r.markJudged(root)
+		}
 	}
 	return roots
 }
@@ -121,10 +126,10 @@ func (r *renderer) findUnits() (charts []string) {
 	}
 	for _, f := range rest {
 		if k := overlays[f.Path]; k != nil {
-			r.units = append(r.units, &unit{f.Path, k.texts(), sync.OnceValue(func() *Root { return r.overlay(k) })})
+			r.units = append(r.units, &unit{f.Path, k.texts(), sync.OnceValue(func() *Root { return r.overlay(k) }), free})
 		} else if !used.files[f.Path] || f.Err != nil && len(f.Data) == 0 && !f.InFolder {
 			stray := r.strayness(f, used)
-			r.units = append(r.units, &unit{f.Path, [][]byte{f.Text}, sync.OnceValue(func() *Root { return r.loose(f, stray) })})
+			r.units = append(r.units, &unit{f.Path, [][]byte{f.Text}, sync.OnceValue(func() *Root { return r.loose(f, stray) }), stray})
 		}
 	}
 	return charts
@@ -156,10 +161,11 @@ func (r *renderer) applied(reach map[*unit][]*Root) []*Root {
 			}
 		}
 	}
+	reusable := r.reusable()
 	left := slices.DeleteFunc(slices.Clone(r.units), func(u *unit) bool { return taken[u.file] })
 	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(left), func(i int) {
 		if !source.IsKustomization(left[i].file) && filepath.Base(left[i].file) != chartFile {
-			left[i].root() // Only a plain file is read without the renderer's caches.
+			r.rootOf(left[i], reusable) // Only a plain file is read without the renderer's caches.
 		}
 	})
 
@@ -167,7 +173,7 @@ func (r *renderer) applied(reach map[*unit][]*Root) []*Root {
 	listed := map[*Root]bool{}
 	for _, u := range r.units {
 		if !taken[u.file] {
-			roots = append(roots, u.root())
+			roots = append(roots, r.rootOf(u, reusable))
 		}
 		for _, root := range reach[u] {
 			if (tops[u] || !taken[u.file]) && !listed[root] {

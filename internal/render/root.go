@@ -36,6 +36,7 @@ type Root struct {
 	named    bool
 	index    map[[2]string][]*Object
 	parent   *Root
+	origin   *origin
 	children []*Root
 }
 

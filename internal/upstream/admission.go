@@ -61,6 +61,10 @@ func (a admitter) defaulted(ctx context.Context, content map[string]any, stored 
 	if err != nil || len(response.Patches) == 0 {
 		return object, false, err
 	}
+	if quick := withKeysSet(converted, response); quick != nil {
+		object, err = json.Marshal(quick)
+		return object, true, err
+	}
 	operations, err := json.Marshal(response.Patches)
 	if err != nil {
 		return nil, false, err
@@ -71,6 +75,23 @@ func (a admitter) defaulted(ctx context.Context, content map[string]any, stored 
 	}
 	object, err = patch.Apply(object)
 	return object, true, err
+}
+
+// withKeysSet returns a patched copy of an object where the patch only sets keys, as nearly all do, and else nil.
+// The JSON Patch library takes longer for that than the webhooks themselves.
+func withKeysSet(object any, response admission.Response) map[string]any {
+	content, isMap := object.(map[string]any)
+	if !isMap {
+		return nil
+	}
+	content = runtime.DeepCopyJSON(content)
+	for _, operation := range response.Patches {
+		path := fieldpath.FromPointer(operation.Path, content)
+		if _, isKey := path[len(path)-1].(string); !isKey || operation.Operation == "remove" || !path.Set(content, operation.Value) {
+			return nil
+		}
+	}
+	return content
 }
 
 // validated returns the object as the API server holds it against the schema: defaulted, and in its own version.
