@@ -40,13 +40,17 @@ func (k reviewKind) String() string {
 	return fmt.Sprint(k.kind, " ", k.operation, k.variant, " ", k.path)
 }
 
-func reviewKinds() (kinds []reviewKind) {
+func classReview() reviewKind {
+	return reviewKind{"Cluster", admissionv1.Create, "/validate", withClass}
+}
+
+func plainReviews() (kinds []reviewKind) {
 	for _, kind := range []string{"Cluster", "AzureCluster", "AzureMachineTemplate", "MachineDeployment"} {
 		kinds = append(kinds, reviewKind{kind, admissionv1.Create, "/validate", ""}, reviewKind{kind, admissionv1.Update, "/validate", ""},
 			reviewKind{kind, admissionv1.Create, "/mutate", ""})
 	}
 	return append(kinds, reviewKind{"KubeadmControlPlane", admissionv1.Update, "/validate", newVersion},
-		reviewKind{"MachineDeployment", admissionv1.Update, "/validate", newVersion}, reviewKind{"Cluster", admissionv1.Create, "/validate", withClass})
+		reviewKind{"MachineDeployment", admissionv1.Update, "/validate", newVersion})
 }
 
 // reviews returns bodies about clusters from all over the fleet. The rest of each cluster is known to the
@@ -59,7 +63,7 @@ func (f fleet) reviews() (map[reviewKind][][]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, k := range reviewKinds() {
+		for _, k := range append(plainReviews(), classReview()) {
 			for _, o := range objects {
 				if o.GetKind() != k.kind || strings.Contains(o.GetName(), serial) != (k.variant == withClass) {
 					continue

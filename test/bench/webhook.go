@@ -81,16 +81,11 @@ func (b *bench) webhook() error {
 		if err := b.launch(s, i == 0); err != nil {
 			return err
 		}
-		for _, k := range reviewKinds() { // opens the connections, and warms what is built on first use
-			if err := new(load).send(client, s, k, manyClients, 2*manyClients); err != nil {
-				return err
-			}
-		}
 	}
-	if err := b.compare(client, servers, 1, b.requests); err != nil {
+	if err := b.compare(client, servers, plainReviews(), 1, b.requests); err != nil {
 		return err
 	}
-	if err := b.compare(client, servers, manyClients, 4*b.requests); err != nil {
+	if err := b.compare(client, servers, plainReviews(), manyClients, 4*b.requests); err != nil {
 		return err
 	}
 	rows := []string{"server\tresident"}
@@ -105,7 +100,8 @@ func (b *bench) webhook() error {
 		}
 	}
 	printTable("webhook: memory after the load", rows)
-	return nil
+	// Rendering comes last, so that its garbage is not collected in the turns of the other reviews.
+	return b.compare(client, servers, []reviewKind{classReview()}, 1, b.requests)
 }
 
 func (b *bench) launch(s *server, floor bool) (err error) {
@@ -131,8 +127,14 @@ func (b *bench) launch(s *server, floor bool) (err error) {
 }
 
 // compare gives every server the same turns. The first server is the floor.
-func (b *bench) compare(client *http.Client, servers []*server, clients, requests int) error {
-	kinds := reviewKinds()
+func (b *bench) compare(client *http.Client, servers []*server, kinds []reviewKind, clients, requests int) error {
+	for _, s := range servers {
+		for _, k := range kinds { // opens the connections, and warms what is built on first use
+			if err := new(load).send(client, s, k, manyClients, 2*manyClients); err != nil {
+				return err
+			}
+		}
+	}
 	loads, totals := make([][]load, len(servers)), make([]time.Duration, len(servers))
 	// A total spans the whole run, and so includes the garbage that a server collects during the turns of others.
 	readTotals := func() (err error) {
@@ -176,6 +178,9 @@ func (b *bench) compare(client *http.Client, servers []*server, clients, request
 		}
 	}
 	printTable(fmt.Sprintf("webhook: %d clients, %d requests a row", clients, b.rounds*requests), rows)
+	if kinds[0] == classReview() { // it has no target
+		return nil
+	}
 	measure := "p99 with 32 clients"
 	if clients == 1 {
 		measure = "CPU with one client"
