@@ -6,4 +6,4 @@
   # A cluster's objects are judged together, so the hook reads whole folders, not just the changed files.
   args: [.]
   pass_filenames: false
-  files: \.(ya?ml|json|rego)$
+  files: (\.(ya?ml|json|rego|tpl|env|tgz)|Kustomization)$

@@ -4,6 +4,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/render"
@@ -24,7 +25,7 @@ func (r *Result) weighDoubts() {
 			return
 		}
 		if why := f.doubt(suppliers); why != "" {
-			f.Action, f.Message = settings.Warn, f.Message+" "+why
+			f.Action, f.Message = settings.Warn, strings.TrimSuffix(f.Message, ".")+". "+why
 		}
 	})
 }
