@@ -26,7 +26,7 @@ func (r *Result) requireNamespaces(rules *engine.Engine) {
 	for _, e := range r.Set.Entries {
 		namespace := e.Object.Namespace
 		if reported[namespace] || !rules.Judges(e.Object.Kind) || !e.SettingsUnknown(rules.Settings()) ||
-			strings.Contains(namespace, "${") || e.Root.Unapplied && e.Root.Draft || e.foreign() {
+			strings.Contains(namespace, "${") || e.Root.OnlyDefaults() || e.foreign() {
 			continue
 		}
 		reported[namespace] = true

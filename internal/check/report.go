@@ -29,7 +29,7 @@ func (r *Result) Report() *report.Report {
 			out.Judged = append(out.Judged, report.Judged{File: e.Document.File, Object: reportObject(e.Object)})
 		}
 		// A chart's default values describe no cluster, and another provider's gets hardly a rule.
-		if e.Object.Kind == schema.Cluster && !(e.Root.Unapplied && e.Root.Draft) && !e.foreign() {
+		if e.Object.Kind == schema.Cluster && !e.Root.OnlyDefaults() && !e.foreign() {
 			out.Clusters++
 		}
 	}

@@ -33,7 +33,7 @@ func (k *kustomization) divisible() bool {
 
 // tiesObjects reports whether the kustomization has one object refer to another, even from outside it.
 func (k *kustomization) tiesObjects() bool {
-	return len(k.spec.Configurations)+len(k.spec.Crds)+len(k.spec.Vars) > 0 //nolint:staticcheck // users still write vars
+	return len(k.spec.Configurations)+len(k.spec.Crds)+len(k.spec.Vars) > 0
 }
 
 func (b *build) size(k *kustomization) int {

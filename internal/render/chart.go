@@ -205,7 +205,7 @@ func (r *renderer) unreleased(folders []string, applied []*Root) (roots []*Root)
 		roots = append(roots, root)
 	}
 	// A chart that another takes by a path is rendered with that.
-	roots = keep(roots, func(i int, root *Root) bool {
+	roots = keep(roots, func(_ int, root *Root) bool {
 		return !slices.ContainsFunc(roots, func(other *Root) bool { return used([]*Root{other}, root.Path) && !used([]*Root{root}, other.Path) })
 	})
 	if len(r.Values) > 0 && !slices.ContainsFunc(roots, func(root *Root) bool { return root.named }) {

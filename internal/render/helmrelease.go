@@ -80,7 +80,9 @@ func (r *renderer) addValuesFrom(d deployer, rel *release, found *Root) {
 				continue
 			}
 			v, rel.unknowns = held, rel.unknowns || from.Template
-			v.unknown = v.unknown && !(from.Template && strings.Contains(v.value, "${"))
+			if from.Template && strings.Contains(v.value, "${") { // Only its variables are unknown.
+				v.unknown = false
+			}
 		}
 		var layer fragment
 		switch target := fieldpath.Text(ref, "targetPath"); {

@@ -342,7 +342,7 @@ func (r *renderer) builtin(k *kustomization, entry, field string, index int) boo
 		text = k.inputs[len(k.inputs)-1].Text
 	}
 	configs, errs := manifest.Parse("", text, manifest.Options{})
-	own, local := len(configs) > 0 && len(errs) == 0, true
+	own, local := len(configs) > 0 && len(errs) == 0 && !address.MatchString(entry), true
 	for _, config := range configs {
 		own = own && config.Object["apiVersion"] == konfig.BuiltinPluginApiVersion && config.Object["kind"] != "HelmChartInflationGenerator"
 		fieldpath.Walk(config.Object, func(path fieldpath.Path, value any) {

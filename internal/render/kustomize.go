@@ -255,10 +255,10 @@ func (b *build) ReadFile(path string) ([]byte, error) {
 	}
 	f := b.renderer.repository.File(path)
 	switch {
-	case f.Err != nil && bytes.IndexByte(f.Text, 0) < 0: // A generator may take a binary file.
-		return nil, fmt.Errorf("%s: %w", f.Name, f.Err)
-	case f.Err != nil:
+	case bytes.IndexByte(f.Text, 0) >= 0: // A generator may take a binary file.
 		return f.Data, nil
+	case f.Err != nil:
+		return nil, fmt.Errorf("%s: %w", f.Name, f.Err)
 	case manifest.Overgrown(f.Text):
 		return nil, fmt.Errorf("%s: aliases expand it past the limit", f.Name)
 	}

@@ -88,7 +88,7 @@ func aimPatches(spec *types.Kustomization, patches []*patch) {
 			aimed = append(aimed, types.Patch{Patch: string(text), Target: &p.target})
 		}
 	}
-	spec.Patches = append(aimed, slices.DeleteFunc(slices.Clone(spec.Patches), func(p types.Patch) bool { return p.Target == nil })...)
+	spec.Patches = slices.Concat(aimed, keep(spec.Patches, func(_ int, p types.Patch) bool { return p.Target != nil }))
 	spec.PatchesStrategicMerge = nil
 }
 

@@ -43,6 +43,9 @@ type Root struct {
 // Parent returns the root that holds the Flux or Argo CD object which deploys this one, or nil.
 func (r *Root) Parent() *Root { return r.parent }
 
+// OnlyDefaults reports whether the root is a chart that got no values at all.
+func (r *Root) OnlyDefaults() bool { return r.Unapplied && r.Draft }
+
 // Uses reports whether the file, given by its absolute path, went into the root.
 func (r *Root) Uses(path string) bool { return r.uses[path] }
 

@@ -33,7 +33,7 @@ func (r *renderer) fillVariables(root *Root, guess bool) {
 		}
 		options = manifest.Options{Template: true, Lenient: true}
 	}
-	root.Objects = keep(root.Objects, func(i int, o *Object) bool {
+	root.Objects = keep(root.Objects, func(_ int, o *Object) bool {
 		if o.Template = o.Template || options.Template; o.known() == nil || !holdsDollar(o) {
 			return true
 		}
