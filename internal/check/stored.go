@@ -91,7 +91,8 @@ func (e *Entry) applyTo(ctx context.Context, client dynamic.Interface) error {
 		return fmt.Errorf("reading %s in the namespace %s: %w", o.Key, o.Namespace, err)
 	}
 	updated := runtime.DeepCopyJSON(current.Object)
-	merge(updated, lastApplied(current), e.written)
+	applied, others := owners(current)
+	merge(updated, applied, others, e.written)
 	filled.Restore(current.Object, updated)
 	e.written = nil
 	e.Object, e.Stored = graph.NewObject(updated, o.Options), graph.NewObject(current.Object, o.Options)
@@ -99,14 +100,14 @@ func (e *Entry) applyTo(ctx context.Context, client dynamic.Interface) error {
 }
 
 // merge sets what a file holds, and removes what an earlier apply set and the file no longer holds.
-// What controllers and defaults have added stays.
-func merge(stored, applied, file map[string]any) {
+// What controllers and defaults have added stays, but defaults go with their map.
+func merge(stored, applied, others, file map[string]any) {
 	for key, before := range applied {
 		if _, kept := file[key]; !kept {
 			child, _ := stored[key].(map[string]any)
 			fields, isMap := before.(map[string]any)
-			merge(child, fields, nil)
-			if !isMap || len(child) == 0 {
+			merge(child, fields, fieldpath.Map(others, key), nil)
+			if !isMap || len(child) == 0 || others[key] == nil && key != "annotations" && key != "labels" {
 				delete(stored, key)
 			}
 		}
@@ -115,29 +116,34 @@ func merge(stored, applied, file map[string]any) {
 		fields, isMap := value.(map[string]any)
 		if child, wasMap := stored[key].(map[string]any); isMap && wasMap {
 			before, _ := applied[key].(map[string]any)
-			merge(child, before, fields)
+			merge(child, before, fieldpath.Map(others, key), fields)
 		} else {
 			stored[key] = value
 		}
 	}
 }
 
-// lastApplied returns the fields that people or their tools have applied, on the client's side or the server's.
-func lastApplied(o *unstructured.Unstructured) map[string]any {
-	applied := map[string]any{}
+// owners returns the fields that people or their tools have applied, on the client's side or the server's, and those
+// that others have set.
+func owners(o *unstructured.Unstructured) (applied, others map[string]any) {
+	applied, others = map[string]any{}, map[string]any{}
 	_ = json.Unmarshal([]byte(o.GetAnnotations()[corev1.LastAppliedConfigAnnotation]), &applied) // It may be absent.
 	for _, entry := range o.GetManagedFields() {
 		var fields managedpath.Set
-		if entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" && entry.FieldsV1 != nil &&
-			!strings.HasPrefix(entry.Manager, "capi-") && !strings.HasPrefix(entry.Manager, "capz-") &&
-			fields.FromJSON(bytes.NewReader(entry.FieldsV1.Raw)) == nil {
-			fields.Iterate(func(path managedpath.Path) { addManaged(applied, path) })
+		if entry.FieldsV1 == nil || entry.Manager == "kubectl-client-side-apply" || fields.FromJSON(bytes.NewReader(entry.FieldsV1.Raw)) != nil {
+			continue
 		}
+		owner := others
+		if entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" &&
+			!strings.HasPrefix(entry.Manager, "capi-") && !strings.HasPrefix(entry.Manager, "capz-") {
+			owner = applied
+		}
+		fields.Iterate(func(path managedpath.Path) { addManaged(owner, path) })
 	}
-	return applied
+	return applied, others
 }
 
-// addManaged marks a field as applied. A list counts as a whole.
+// addManaged marks a field as owned. A list counts as a whole.
 func addManaged(applied map[string]any, path managedpath.Path) {
 	for _, element := range path {
 		if element.FieldName == nil {
@@ -148,5 +154,8 @@ func addManaged(applied map[string]any, path managedpath.Path) {
 			child = map[string]any{}
 		}
 		applied[*element.FieldName], applied = child, child
+	}
+	if last := *path[len(path)-1].FieldName; last == "ref" || strings.HasSuffix(last, "Ref") { // A reference is owned as a whole.
+		applied["apiVersion"], applied["kind"], applied["name"] = true, true, true
 	}
 }
