@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 )
 
 const asoCredentialAnnotation = "serviceoperator.azure.com/credential-from"
+
+// kindName matches what may be the kind of another provider. Other text is a slip, and must not silence the rules.
+var kindName = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
 
 // provider says whose infrastructure an object stands on, as far as the object itself shows.
 type provider int8
@@ -133,7 +137,7 @@ func (o *Object) referToInfrastructure(ref any) *Key {
 	key := o.refer(ref)
 	if kind := schema.Named(fieldpath.Text(ref, "kind")); kind != nil && kind.Azure {
 		o.provider = providerAzure
-	} else if fieldpath.Text(ref, "kind") != "" {
+	} else if kindName.MatchString(fieldpath.Text(ref, "kind")) {
 		o.provider = max(o.provider, providerOther)
 	}
 	return key
