@@ -69,7 +69,7 @@ func (ev *evaluation) rulesReadingChangedFields() filter {
 	o := ev.request.Object
 	fields, local := o.ChangedFields(ev.request.Old)
 	return func(rule *policy.Rule) bool {
-		return !local || rule.Custom || rule.AsWritten || rule.Reads.AnyField ||
+		return !local || rule.Custom || rule.AsWritten || rule.Reads.AnyField || predictsUpstream(rule) && o.Options.FromFile ||
 			rule.Reads.Parts.Has(policy.Azure) && ev.azure != nil ||
 			rule.Reads.Parts.Has(policy.Addons) && o.Kind == schema.Cluster && slices.Contains(fields, "labels") ||
 			slices.ContainsFunc(fields, func(field string) bool { return rule.Reads.Names(field) })

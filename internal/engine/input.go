@@ -43,9 +43,6 @@ func (ev *evaluation) input(t target, wanted policy.Parts, params *ast.Term) *as
 	add("object", t.object.Term())
 	add("params", params)
 	add("topology", t.topology)
-	if wanted.Has(policy.Upstream) { // Its rules see the pools and the groups, but do not run again when those change.
-		wanted = wanted.Union(policy.Parts{Fields: policy.Groups, Kinds: wanted.Kinds.With(schema.Named("AzureManagedMachinePool"))})
-	}
 	add("cluster", t.context.Term(wanted.Kinds))
 	if wanted.Has(policy.Groups) {
 		add("groups", groupsTerm(t.context.Groups))

@@ -137,6 +137,11 @@ func (ev *evaluation) render(g *graph.Graph, cluster, class *graph.Object) (*top
 	}
 	options := cluster.Options
 	options.Rendered = true
+	for _, key := range append(slices.Clone(class.Refs), class.Key) { // A stored Cluster may get its class from files.
+		if part := g.Get(key); part != nil && part.Options.Validate && !options.Validate {
+			options.Validate, options.CRDs = true, part.Options.CRDs
+		}
+	}
 	for _, o := range rendering.Objects {
 		if node := graph.NewObject(runtime.DeepCopyJSON(o.Object), options); node != nil {
 			objects = append(objects, renderedObject{o, node, renderedTerm(o, class)})

@@ -213,7 +213,9 @@ func (r *run) template(ref clusterv1.ClusterClassTemplateReference) *unstructure
 		return t.Unstructured
 	}
 	t := &classTemplate{Unstructured: &unstructured.Unstructured{Object: r.hide(r.in.Templates[key]).(map[string]any)}}
-	if t.unknown = len(t.Object) == 0 || convert(t.Unstructured, ref.APIVersion) != nil || r.external != ""; t.unknown {
+	_, unknownSpec := t.Object["spec"].(string)
+	unknownSpec = unknownSpec || fieldpath.Text(t.Object, "spec", "template") != "" || fieldpath.Text(t.Object, "spec", "template", "spec") != ""
+	if t.unknown = len(t.Object) == 0 || unknownSpec || convert(t.Unstructured, ref.APIVersion) != nil || r.external != ""; t.unknown {
 		t.Object = map[string]any{"apiVersion": ref.APIVersion, "kind": ref.Kind}
 	}
 	t.SetName(ref.Name)

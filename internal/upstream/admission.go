@@ -14,6 +14,7 @@ import (
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	utilconversion "sigs.k8s.io/cluster-api/util/conversion"
 	"sigs.k8s.io/controller-runtime/pkg/conversion"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
@@ -32,6 +33,7 @@ func (a admitter) admit(ctx context.Context, content, old map[string]any) error 
 		if stored, _, err = a.defaulted(ctx, old, nil); err != nil {
 			return nil //nolint:nilerr // It is not known what is stored, and so not what would change.
 		}
+		content = appliedOver(content, old, stored)
 	}
 	object, patched, err := a.defaulted(ctx, content, stored)
 	if err != nil {
@@ -44,6 +46,24 @@ func (a admitter) admit(ctx context.Context, content, old map[string]any) error 
 		return apierrors.NewInvalid(runtimeschema.GroupKind{}, "", errs)
 	}
 	return nil
+}
+
+// appliedOver adds to a v1beta1 object what an apply leaves of the stored one, and a file does not show.
+func appliedOver(content, old map[string]any, stored []byte) map[string]any {
+	annotation := fieldpath.Path{"metadata", "annotations", utilconversion.DataAnnotation}
+	if _, read := annotation.Get(content); read || !isSpoke(content) {
+		return content
+	}
+	content = runtime.DeepCopyJSON(content)
+	annotation.Set(content, string(stored)) // Conversion restores from it what v1beta1 does not say.
+
+	// This default of the CRD is a map, which stays when a part of it is written out.
+	strategy := fieldpath.Path{"spec", "template", "spec", "rolloutStrategy"}
+	before, _ := strategy.Get(old)
+	if now, _ := strategy.Get(content); now != nil && holds(before, now) {
+		strategy.Set(content, before)
+	}
+	return content
 }
 
 // defaulted returns the object in v1beta2 as the mutating webhook leaves it, and whether that changed it.

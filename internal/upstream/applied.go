@@ -61,7 +61,7 @@ func applied(earlier, now, stored any) any {
 		}
 		return result
 	}
-	if earlier == nil && holds(stored, now) || earlier != nil && !holds(stored, earlier) {
+	if unset := earlier == nil || earlier == ""; unset && holds(stored, now) || !unset && !holds(stored, earlier) {
 		return now
 	}
 	return earlier

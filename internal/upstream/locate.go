@@ -24,31 +24,36 @@ var otherNames = map[string][]fieldpath.Path{
 	"infrastructure": {{"template", "infrastructure"}, {"infrastructureRef"}, {"spec", "infrastructureRef"}},
 }
 
-// locate finds the field that upstream names, such as spec.workers[md-0].replicas. It passes over
-// the levels that the object's version does not have.
+// locate finds the field that upstream names, such as spec.workers[md-0].replicas.
 func (d document) locate(name string) fieldpath.Path {
-	var path fieldpath.Path
-	words := pathWord.FindAllString(name, -1)
-	for i, word := range words {
-		word = strings.Trim(word, "[]")
-		value, _ := path.Get(d.content)
-		if list, isList := value.([]any); isList {
-			if position := positionIn(list, word); position >= 0 {
-				path = append(path, position)
-			}
-			continue
+	return d.follow(nil, pathWord.FindAllString(name, -1))
+}
+
+// follow returns the longest path that the words lead to. It may pass over a level, which the object's version may lack.
+func (d document) follow(path fieldpath.Path, words []string) fieldpath.Path {
+	if len(words) == 0 {
+		return path
+	}
+	word := strings.Trim(words[0], "[]")
+	value, _ := path.Get(d.content)
+	if list, isList := value.([]any); isList {
+		if position := positionIn(list, word); position >= 0 {
+			return d.follow(path.Child(position), words[1:])
 		}
-		if dotted := strings.Join(words[i:], "."); fieldpath.At(value, dotted) != nil {
-			return path.Child(dotted)
-		}
-		for _, candidate := range append([]fieldpath.Path{{word}}, otherNames[word]...) {
-			if _, declared := d.kind.TypeAt(d.version, path.Child(candidate...)); declared {
-				path = path.Child(candidate...)
-				break
+		return path
+	}
+	if dotted := strings.Join(words, "."); fieldpath.At(value, dotted) != nil {
+		return path.Child(dotted)
+	}
+	var best fieldpath.Path
+	for _, step := range slices.Concat([]fieldpath.Path{{word}}, otherNames[word], []fieldpath.Path{nil}) {
+		if _, declared := d.kind.TypeAt(d.version, path.Child(step...)); declared {
+			if found := d.follow(path.Child(step...), words[1:]); len(found) > len(best) {
+				best = found
 			}
 		}
 	}
-	return path
+	return best
 }
 
 // positionIn finds an entry by its position, its name or its class. It is -1 where there is none.

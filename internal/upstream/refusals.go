@@ -11,6 +11,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/graph"
@@ -71,6 +72,10 @@ func (r Review) ask(ctx context.Context, content, old map[string]any) (refusals 
 	if a, ok := admitterOf(o.Kind, o.APIVersion); ok {
 		refusals = d.explain(a.admit(ctx, content, old))
 	}
+	if len(refusals) == 0 && gainsClass(content, old) { // The webhook says so only once it has found the class.
+		path := fieldpath.Path{"spec", "topology"}
+		refusals = append(refusals, Refusal{By: "webhook", Path: path, Type: field.ErrorTypeForbidden.String(), Reason: "cannot be set on an existing Cluster"})
+	}
 	if r.Old == nil || r.Old.APIVersion != o.APIVersion {
 		old = nil
 	}
@@ -85,6 +90,11 @@ func (r Review) ask(ctx context.Context, content, old map[string]any) (refusals 
 	return refusals
 }
 
+func gainsClass(content, old map[string]any) bool {
+	return old != nil && fieldpath.At(old, "spec", "topology") == nil && fieldpath.At(content, "spec", "topology") != nil &&
+		fieldpath.At(content, "metadata", "annotations", clusterv1.ClusterTopologyUnsafeUpdateClassNameAnnotation) == nil
+}
+
 // explain turns a webhook's answer into refusals.
 func (d document) explain(err error) (refusals []Refusal) {
 	if err == nil || errors.Is(err, errPanic) || apierrors.IsInternalError(err) {
@@ -97,6 +107,7 @@ func (d document) explain(err error) (refusals []Refusal) {
 	for _, cause := range status.ErrStatus.Details.Causes {
 		errorType := field.ErrorType(cause.Type)
 		refusal := Refusal{By: "webhook", Path: d.locate(cause.Field), Type: errorType.String(), Reason: detail(errorType, cause.Message)}
+		refusal.Reason = strings.TrimPrefix(refusal.Reason, " in body ") // The schema validator had no name for the field.
 		if quoted := d.quotedIn(cause.Message); len(refusal.Path) < 2 && quoted != nil || cause.Field == "metadata.labels" {
 			refusal.Path = quoted
 		}

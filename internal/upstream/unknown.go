@@ -15,7 +15,12 @@ import (
 // standInText passes for a name, a label and a duration.
 const standInText = "1m"
 
-var variable = regexp.MustCompile(`\$\{[^}]*\}`)
+var (
+	// variable also matches what a class's patch prints of a variable whose definition is unknown.
+	variable = regexp.MustCompile(`\$\{[^}]*\}|<no value>`)
+	// patchesRead matches the fields of a class that its patches are held against.
+	patchesRead = regexp.MustCompile(`\.(kind|apiVersion|class|names\[\d+\]|variables\[\d+\]\.name)$`)
+)
 
 // document is a copy of an object, with the places whose values are unknown.
 type document struct {
@@ -42,7 +47,7 @@ func newDocument(o *graph.Object) document {
 		return d
 	}
 	fieldpath.Walk(d.content, func(path fieldpath.Path, value any) {
-		if text, _ := value.(string); value == nil || o.Options.Template && (strings.Contains(text, "${") || strings.Contains(path.String(), "${")) {
+		if text, _ := value.(string); value == nil || o.Options.Template && variable.MatchString(text+path.String()) {
 			d.unknown = append(d.unknown, slices.Clone(path))
 		}
 	})
@@ -91,9 +96,10 @@ func remove(content map[string]any, path fieldpath.Path) bool {
 	return isKey
 }
 
-// concerns reports whether a refusal points at an unknown value or around one, or names one.
+// concerns reports whether a refusal points at an unknown value or around one, or names one, or is of a patch that reads one.
 func (d document) concerns(r Refusal) bool {
 	return slices.ContainsFunc(d.unknown, func(path fieldpath.Path) bool {
-		return path.HasPrefix(r.Path) || r.Path.HasPrefix(path) || strings.Contains(r.Reason, path.String())
+		return path.HasPrefix(r.Path) || r.Path.HasPrefix(path) || strings.Contains(r.Reason, path.String()) ||
+			r.Path.HasPrefix(fieldpath.Path{"spec", "patches"}) && patchesRead.MatchString(path.String())
 	})
 }

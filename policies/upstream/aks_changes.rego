@@ -73,7 +73,7 @@ refusals contains found if {
 	some [i, before] in _kept_extensions
 	some key in ["extensionType", "plan", "releaseTrain", "version"]
 	path := ["extensions", i, key]
-	some found in changes.differences(path, _without_plan_name(before[key]), _without_plan_name(_new.extensions[i][key]))
+	some found in changes.differences(path, _named(before[key]), _named(_new.extensions[i][key]))
 }
 
 refusals contains changes.refusal(["extensions", i, "identity"]) if {
@@ -149,7 +149,7 @@ _kept_extensions contains [i, before] if {
 	before.name == extension.name
 }
 
-# A plan without a name gets a default, which is taken to be the stored one.
-_without_plan_name(value) := object.union({"name": null}, value) if {
+# A plan gets a default name.
+_named(value) := object.union({"name": capz.joined([capz.metadata.name, "-", capz.or_null(value, ["product"], "")])}, value) if {
 	is_object(value)
 } else := value

@@ -6,7 +6,11 @@ package upstream.cluster_defaults
 
 import data.upstream.capz
 
-applied(spec) := object.union_n([_top, spec, {"bastionSpec": _bastion(spec.bastionSpec), "networkSpec": _network(spec, spec.networkSpec)}])
+applied(spec) := object.union_n([
+	_top,
+	object.remove(spec, ["networkSpec"]),
+	{"bastionSpec": _bastion(spec.bastionSpec), "networkSpec": _network(spec, spec.networkSpec)},
+])
 
 _top := object.union({"azureEnvironment": "AzurePublicCloud"}, _names({"resourceGroup": _named("")}))
 

@@ -124,6 +124,11 @@ findings contains capz.refusal(["virtualNetwork", "cidrBlock"], $"does not hold 
 }
 
 # CAPZ looks at these only once the object has the label of its cluster.
+findings contains capz.refusal(["dnsServiceIP"], "is empty", "remove it, or give an address") if {
+	spec.dnsServiceIP == ""
+	capz.metadata.labels["cluster.x-k8s.io/cluster-name"]
+}
+
 findings contains found if {
 	capz.metadata.labels["cluster.x-k8s.io/cluster-name"]
 	some found in endpoints.refusals(["virtualNetwork", "subnet"], subnet, [subnet.cidrBlock])

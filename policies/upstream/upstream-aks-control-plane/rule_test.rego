@@ -20,6 +20,7 @@ creations := [
 	[plane, `{version: 1.34.3}`, ""],
 	[template, `{version: v1.34}`, "version"],
 	[plane, `{sshPublicKey: a}`, "sshPublicKey"],
+	[labelled, `{dnsServiceIP: ""}`, "dnsServiceIP"],
 	[plane, `{dnsPrefix: a}`, "dnsPrefix"],
 	[
 		plane,
@@ -95,7 +96,7 @@ updates := [
 		plane,
 		`{extensions: [{name: a, extensionType: a, plan: {product: a}}]}`,
 		`{extensions: [{name: a, extensionType: a, plan: {product: b}, identity: SystemAssigned}]}`,
-		"extensions.0.identity extensions.0.plan.product",
+		"extensions.0.identity extensions.0.plan.name",
 	],
 	[
 		plane,

@@ -70,6 +70,8 @@ faults contains capz.refusal(["name"], name_problem, $"set it to at most {longes
 	not regex.match(sprintf(`^[a-z][a-z0-9]{0,%d}$`, [longest - 1]), spec.name)
 }
 
+faults contains capz.refusal(["mode"], "is not set", "set it to System or User") if capz.lacks(spec, ["mode"])
+
 faults contains capz.out_of_range(["maxPods"], spec.maxPods, 10, 250)
 
 faults contains capz.refusal(["osType"], "is Windows in a System pool", "set mode to User") if {

@@ -293,6 +293,12 @@ cluster_faults contains capz.refusal(frontends, "has not just one privateIP, in 
 	private_ips != {0}
 }
 
+cluster_faults contains capz.refusal(array.concat(frontends, [i, "name"]), "is not set", "name the entry") if {
+	some i, frontend in api_lb.frontendIPs
+	capz.lacks(frontend, ["name"])
+	true in {api_lb.type == "Internal", capz.get(frontend, ["privateIP"], "") == ""}
+}
+
 # A public load balancer may have a private address too, where the gate APIServerILB is on.
 cluster_faults contains capz.refusal(array.concat(frontends, [i, "privateIP"]), "is no address of the control plane's subnet", fix) if {
 	frontends_known
@@ -388,6 +394,7 @@ cluster_changes contains changes.refusal(in_subnet(i, [part, "name"])) if {
 	name := capz.get(before, [part, "name"], "")
 	name != capz.get(network.subnets[i], [part, "name"], "")
 	true in {name != "", part == "securityGroup"}
+	not default_stays(i, part, name)
 }
 
 cluster_changes contains changes.refusal(in_subnet(i, ["cidrBlocks"])) if {
@@ -395,6 +402,17 @@ cluster_changes contains changes.refusal(in_subnet(i, ["cidrBlocks"])) if {
 	old.networkSpec.vnet.tags[tag] == "owned"
 	some [i, before] in kept_subnets
 	count(changes.differences([], before.cidrBlocks, network.subnets[i].cidrBlocks)) > 0
+}
+
+# A server-side apply keeps a default that the subnet got, even if it would get another now.
+default_stays(i, part, name) if {
+	capz.lacks(capz.given.networkSpec.subnets[i], [part, "name"])
+	regex.match(`-(nsg|routetable|natgw(-\d+)?)$`, name)
+}
+
+default_stays(i, "routeTable", name) if {
+	capz.lacks(capz.given.networkSpec.subnets[i], ["routeTable", "name"])
+	count([subnet | some subnet in old.networkSpec.subnets; subnet.routeTable.name == name]) > 1 # the control plane shares it
 }
 
 internal_address(balancer) := "10.0.0.100" if {

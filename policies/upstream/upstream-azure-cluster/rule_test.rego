@@ -100,6 +100,7 @@ creations := [
 		`{networkSpec: {apiServerLB: {type: Internal}, subnets: [{role: control-plane, cidrBlocks: [10.9.0.0/16]}]}}`,
 		"networkSpec.apiServerLB.frontendIPs",
 	],
+	[cluster, `{networkSpec: {apiServerLB: {frontendIPs: [{publicIP: {name: a}}]}}}`, "networkSpec.apiServerLB.frontendIPs.0.name"],
 	[cluster, `{networkSpec: {controlPlaneOutboundLB: {}}}`, "networkSpec.controlPlaneOutboundLB"],
 	[
 		cluster,
@@ -168,6 +169,18 @@ updates := [
 		`{networkSpec: {vnet: {tags: {sigs.k8s.io_cluster-api-provider-azure_cluster_shop: owned}}, subnets: [{name: a, role: node}]}}`,
 		`{networkSpec: {subnets: [{name: a, role: node, cidrBlocks: [10.2.0.0/16]}]}}`,
 		"networkSpec.subnets.0.cidrBlocks",
+	],
+	[
+		cluster,
+		`{networkSpec: {subnets: [{name: a, role: node}]}}`,
+		`{networkSpec: {subnets: [{name: b, role: node}, {name: a, role: node}]}}`,
+		"",
+	],
+	[
+		cluster,
+		`{networkSpec: {apiServerLB: {type: Internal}, controlPlaneOutboundLB: {}}}`,
+		`{networkSpec: {apiServerLB: {type: Internal}, controlPlaneOutboundLB: {sku: Basic}}}`,
+		"",
 	],
 	[template, `{}`, `{additionalTags: {a: b}}`, "additionalTags.a"],
 	[template, `{}`, `{networkSpec: {vnet: {cidrBlocks: [10.0.0.0/8]}}}`, ""],

@@ -301,13 +301,22 @@ changed contains found if {
 	some found in changes.refusals(fixed[capz.kind], machine_defaults.before, machine_defaults.after)
 }
 
-# CAPZ's webhook fails on a role that the stored pool lacks, and makes up a new name for one that has lost its own.
+# CAPZ's webhook fails on a role that the stored pool lacks.
 changed contains changes.refusal(["identity"]) if {
 	pool
 	identity == "SystemAssigned"
 	capz.get(capz.old_given, ["identity"], "None") != "SystemAssigned"
 }
 
+# The role that CAPZ made up stays, and is refused beside another identity.
+changed contains changes.refusal(["identity"]) if {
+	pool
+	identity != "SystemAssigned"
+	capz.old_given.identity == "SystemAssigned"
+	capz.lacks(capz.old_given, ["systemAssignedIdentityRole"])
+}
+
+# A role that has lost its name gets another.
 changed contains changes.refusal(["systemAssignedIdentityRole", "name"]) if {
 	pool
 	identity == "SystemAssigned"

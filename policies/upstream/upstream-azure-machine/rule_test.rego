@@ -97,6 +97,7 @@ updates := [
 	[machine, `{spotVMOptions: {}}`, `{spotVMOptions: {evictionPolicy: Delete}}`, "spotVMOptions.evictionPolicy"],
 	[pool, `{}`, `{template: {vmSize: Standard_D8s_v5}}`, ""],
 	[pool, `{}`, `{identity: SystemAssigned}`, "identity"],
+	[pool, `{identity: SystemAssigned}`, `{}`, "identity"],
 	[
 		pool,
 		`{identity: SystemAssigned, systemAssignedIdentityRole: {name: 11111111-2222-4333-8444-555555555555}}`,

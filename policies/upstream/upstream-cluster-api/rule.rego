@@ -91,6 +91,7 @@ advice_by_reason := [
 	[`cannot be decreased`, "keep the earlier version, or go to a later one"],
 	[`cannot be increased|cannot update Kubernetes version`, "upgrade by one minor version at a time"],
 	[`cannot be removed|cannot be deleted`, "put it back; it can go only once nothing uses it"],
+	[`on an existing Cluster`, "make a new Cluster from the class"],
 	[`autoscaler annotations`, "remove replicas, and leave the count to the autoscaler"],
 	[`\.random }} is missing`, "put {{ .random }} into the template"],
 	[`dataSecretName or`, "point bootstrap.configRef at a bootstrap configuration; for AKS, set dataSecretName to \"\""],
