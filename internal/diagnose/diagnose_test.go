@@ -41,10 +41,10 @@ func scenarios() map[string]scenario {
 	}
 	deleting := healthy.without("Machine", "AzureMachine", "KubeadmConfig", "MachineSet", "MachinePool", "AzureMachinePool", "AzureMachinePoolMachine", "KubeadmControlPlane").
 		patch("Cluster/shop", fmt.Sprintf(leaving, 60)).patch("AzureCluster/net", fmt.Sprintf(leaving, 50)).says("Cluster/shop", started, lost)
-	node := func(name, id, condition string) string {
+	node := func(name, id string) string {
+		const condition = `type: Ready, status: "False", message: NetworkPluginNotReady`
 		return fmt.Sprintf(`{apiVersion: v1, kind: Node, metadata: {name: %s, creationTimestamp: @30}, spec: {providerID: "%s"}, status: {conditions: [{%s}]}}`, name, id, condition)
 	}
-	const notReady = `type: Ready, status: "False", message: NetworkPluginNotReady`
 	quoted := "Ready=False Failed 9 group failed to create or update. err: resource is not Ready: The scope(s) are locked"
 	return map[string]scenario{
 		"healthy": {healthy, "healthy"},
@@ -144,16 +144,16 @@ func scenarios() map[string]scenario {
 		},
 
 		"a Node by its providerID": {
-			healthy.add(node("odd", "azure:///subscriptions/BBBBBBBB-cccc-4ddd-8eee-ffffffffffff/resourceGroups/SHOP/providers/Microsoft.Compute/virtualMachines/workers-a", notReady)),
+			healthy.add(node("odd", "azure:///subscriptions/BBBBBBBB-cccc-4ddd-8eee-ffffffffffff/resourceGroups/SHOP/providers/Microsoft.Compute/virtualMachines/workers-a")),
 			"stuck; cni-not-ready on Node/odd",
 		},
 		"a Node of a pool by its host name": {
-			healthy.patch("AzureMachinePoolMachine/pool-37", "status: {nodeRef: null}").add(node("pool000011", "", notReady)), "stuck; cloud-provider-missing on Node/pool000011",
+			healthy.patch("AzureMachinePoolMachine/pool-37", "status: {nodeRef: null}").add(node("pool000011", "")), "stuck; cloud-provider-missing on Node/pool000011",
 		},
 		"a Node of AKS": {
-			aks.patch("MachinePool/pool", "spec: {providerIDList: [azure:///a, azure:///b]}").add(node("aks-0", "azure:///a", notReady)), "stuck; cni-not-ready on Node/aks-0",
+			aks.patch("MachinePool/pool", "spec: {providerIDList: [azure:///a, azure:///b]}").add(node("aks-0", "azure:///a")), "stuck; cni-not-ready on Node/aks-0",
 		},
-		"a namesake in the management cluster": {healthy.add(node("workers-a", "kind://docker/workers-a", notReady)), "healthy"},
+		"a namesake in the management cluster": {healthy.add(node("workers-a", "kind://docker/workers-a")), "healthy"},
 
 		"a failed machine that is being replaced": {failed.patch("Machine/workers-a", fmt.Sprintf(leaving, 3)), "waiting; its deletion on Machine/workers-a"},
 		"a deletion that goes on":                 {deleting.patch("ResourceGroup/group", fmt.Sprintf(leaving, 9)), "waiting; its deletion on ResourceGroup/group"},

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -20,6 +19,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
+	"k8s.io/client-go/util/workqueue"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
@@ -135,27 +135,20 @@ func (r *Reader) read(ctx context.Context, kinds served, namespace string, names
 func (r *Reader) fill(ctx context.Context, s *Snapshot, resources []schema.GroupVersionResource, namespace string, selectors []string) error {
 	var mu sync.Mutex
 	failures := make([]error, len(resources))
-	var group errgroup.Group
-	group.SetLimit(parallelReads)
-	for i, resource := range resources {
-		group.Go(func() error {
-			for _, selector := range selectors {
-				failures[i] = r.list(ctx, resource, namespace, selector, func(content map[string]any) {
-					about := keyOf(content["involvedObject"], "")
-					if resource != events || about.clusterAPI() || about.aso() {
-						mu.Lock()
-						defer mu.Unlock()
-						s.Add(content)
-					}
-				})
-				if failures[i] != nil {
-					break
+	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), parallelReads, len(resources), func(i int) {
+		for _, selector := range selectors {
+			failures[i] = r.list(ctx, resources[i], namespace, selector, func(content map[string]any) {
+				if about := keyOf(content["involvedObject"], ""); resources[i] != events || about.clusterAPI() || about.aso() {
+					mu.Lock()
+					defer mu.Unlock()
+					s.Add(content)
 				}
+			})
+			if failures[i] != nil {
+				return
 			}
-			return nil
-		})
-	}
-	_ = group.Wait() // The errors are in failures.
+		}
+	})
 	var forbidden []string
 	for i, err := range failures {
 		name := resources[i].GroupResource().String()

@@ -16,6 +16,9 @@ import (
 	"github.com/capz-guard/capz-guard/test/cluster"
 )
 
+// copies is an entry of "namespaces" for every capz-guard here, since each test has a copy of one cluster, resource group and all.
+const copies = `{names: ["*"], rules: {resource-group-shared: {action: "off"}}}`
+
 // What TestMain starts for all tests.
 var (
 	mgmt  *cluster.Cluster
@@ -44,7 +47,7 @@ func run(m *testing.M) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, mgmt.Stop()) }()
-	if guard, err = mgmt.StartGuard(cluster.GuardOptions{Args: []string{"--audit=false"}}); err != nil {
+	if guard, err = mgmt.StartGuard(cluster.GuardOptions{Settings: "namespaces: [" + copies + "]", Args: []string{"--audit=false"}}); err != nil {
 		return err
 	}
 	if m.Run() != 0 {
@@ -66,7 +69,7 @@ func configure(t *testing.T, global string, entries ...string) {
 	namespaceSettings.Lock()
 	defer namespaceSettings.Unlock()
 	namespaceSettings.entries = append(namespaceSettings.entries, entries...)
-	must(t, guard.Configure(global+"\nnamespaces: ["+strings.Join(namespaceSettings.entries, ",\n  ")+"]\n"))
+	must(t, guard.Configure(global+"\nnamespaces: ["+strings.Join(append([]string{copies}, namespaceSettings.entries...), ",\n  ")+"]\n"))
 }
 
 // configureAll is for a test that is not parallel: the settings hold everywhere until it ends.
@@ -79,7 +82,7 @@ func configureAll(t *testing.T, global string) {
 // replaceGuard has the API server call another capz-guard, with an entry of "namespaces", until the test ends.
 func replaceGuard(t *testing.T, entry string, flags ...string) {
 	t.Helper()
-	other, err := mgmt.StartGuard(cluster.GuardOptions{Settings: "namespaces: [" + entry + "]", Args: append(flags, "--audit=false")})
+	other, err := mgmt.StartGuard(cluster.GuardOptions{Settings: "namespaces: [" + copies + ", " + entry + "]", Args: append(flags, "--audit=false")})
 	t.Cleanup(func() { must(t, guard.Register()) })
 	must(t, err)
 	t.Cleanup(other.Kill)

@@ -1,13 +1,28 @@
 package examples
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/test/cluster"
 )
+
+// apart returns copies of the objects in namespaces of their own. For a rule that compares clusters across
+// namespaces, they get a subscription of their own too.
+func (r *Rule) apart(objects []*cluster.Object, prefix string) []*cluster.Object {
+	objects = Moved(objects, prefix)
+	for _, o := range objects {
+		if spec := fieldpath.Map(o.Object, "spec"); r.HasFleetKeys() && spec["subscriptionID"] != nil {
+			spec["subscriptionID"] = fmt.Sprintf("bbbbbbbb-cccc-4ddd-8eee-%.6x", sha256.Sum256(fmt.Append(nil, prefix, spec["subscriptionID"])))
+		}
+	}
+	return objects
+}
 
 // Moved returns copies of the objects with a prefix on each of their namespaces, in references as well.
 func Moved(objects []*cluster.Object, prefix string) (moved []*cluster.Object) {

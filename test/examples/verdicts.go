@@ -104,21 +104,22 @@ func gravest(a, b string) string {
 
 // requests sends objects to one server, and keeps the gravest verdict of one rule.
 type requests struct {
-	t            *testing.T
-	server       Server
-	rule, prefix string
-	verdict      string
-	said         []string
+	t       *testing.T
+	server  Server
+	rule    *Rule
+	prefix  string
+	verdict string
+	said    []string
 }
 
 func (r *Rule) begin(t *testing.T, newServer NewServer) *requests {
-	s := &requests{t: t, rule: r.ID}
+	s := &requests{t: t, rule: r}
 	s.server, s.prefix = newServer(t, r)
 	return s
 }
 
 func (s *requests) send(old, object *cluster.Object) {
-	answer, tag := s.server(old, object), "["+s.rule+"]"
+	answer, tag := s.server(old, object), "["+s.rule.ID+"]"
 	s.said = append(s.said, fmt.Sprintf("%s: %q", name(cmp.Or(object, old)), answer))
 	switch {
 	case strings.Contains(answer.Denial, tag):
@@ -134,7 +135,7 @@ func name(o *cluster.Object) string { return o.GetKind() + " " + o.GetNamespace(
 
 // create returns the objects as they were sent.
 func (s *requests) create(objects []*cluster.Object) []*cluster.Object {
-	objects = Moved(objects, s.prefix)
+	objects = s.rule.apart(objects, s.prefix)
 	for _, o := range objects {
 		s.send(nil, o)
 	}
@@ -148,7 +149,7 @@ func (s *requests) change(from, to []*cluster.Object) {
 		stored[name(o)] = o
 	}
 	s.verdict = ""
-	for _, o := range Moved(to, s.prefix) {
+	for _, o := range s.rule.apart(to, s.prefix) {
 		s.send(stored[name(o)], o)
 	}
 }
