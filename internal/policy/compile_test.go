@@ -27,7 +27,7 @@ func TestMistakesFailAtLoad(t *testing.T) {
 		{kinds + ", params: {max: {type: integer}}", when(`input.params.maks`), `did you mean "max"?`},
 		{"kinds: [AzureClustr]", when("true"), `r.rego:3: rule r: unknown kind "AzureClustr": did you mean "AzureCluster"?`},
 		{"kinds: [ManagedClustr]", when("true"), `did you mean "ManagedCluster"?`},
-		{"kinds: [VirtualNetwork.netwrok.azure.com]", when("true"), `did you mean "VirtualNetwork.network.azure.com"?`},
+		{"kinds: [VirtualNetwork.netwark.azure.com]", when("true"), `did you mean "VirtualNetwork.network.azure.com"?`},
 		{kinds, when(`input.holder`), `there is no field "holder"`},
 		{kinds, when(`input.cluster.HelmChartProxy`), `there is no field "HelmChartProxy"`},
 		{kinds, when(`input.fleet[_]`), "r.rego:4: rule r reads input.fleet, and defines no `fleet_keys"},

@@ -139,9 +139,9 @@ var brokenSettings = map[string]string{
 	"":                    "settings.yaml:1: it holds no settings",
 	"# mode: enforce\n":   "settings.yaml:1: it holds no settings",
 	"---\n# mode: warn\n": "settings.yaml:1: it holds no settings",
-	"mode: warn\nrules: {image-not-allowed: {params: {alowed: [a]}}}":                   "settings.yaml:2: rules.image-not-allowed.params.alowed",
-	"mode: warn\nrules: {image-not-alowed: {params: {allowed: [a]}}}":                   `did you mean "image-not-allowed"?`,
-	"mode: warn\nnamespaces: [{names: [a], rules: {image-not-alowed: {action: deny}}}]": `did you mean "image-not-allowed"?`,
+	"mode: warn\nrules: {image-not-allowed: {params: {allowad: [a]}}}":                   "settings.yaml:2: rules.image-not-allowed.params.allowad",
+	"mode: warn\nrules: {image-not-allowad: {params: {allowed: [a]}}}":                   `did you mean "image-not-allowed"?`,
+	"mode: warn\nnamespaces: [{names: [a], rules: {image-not-allowad: {action: deny}}}]": `did you mean "image-not-allowed"?`,
 	"mode: warn\nrules: {in-folder: {params: {limt: 1}}}":                               `did you mean "limit"?`,
 	"mode: warn\nrules: {in-foldr: {params: {limit: 1}}}":                               `did you mean "in-folder"?`,
 }

@@ -76,11 +76,11 @@ func TestRollingRestartWithAFaultAdmitsNothingForbidden(t *testing.T) {
 	defer steadily(t, refused(ns, identity, "capz-guard.dev"), refused(ns, template, "capz-guard.dev"))()
 
 	t.Log("a new replica is given a misspelt param")
-	misspelt := strings.Replace(allowList, "{allowed", "{alowed", 1)
+	misspelt := strings.Replace(allowList, "{allowed", "{allowad", 1)
 	must(t, old.WriteSettings(misspelt))
 	next, ready := s.newReplica(misspelt), make(chan error, 1)
 	go func() { ready <- s.run(next) }()
-	awaitUnready(t, next, "settings.yaml:5: rules.image-not-allowed.params.alowed")
+	awaitUnready(t, next, "settings.yaml:5: rules.image-not-allowed.params.allowad")
 	must(t, limited())
 
 	t.Log("then a broken rule, stored as it would be if the call had failed")
@@ -131,8 +131,8 @@ func TestBrokenConfigMapIsRefusedWithItsLine(t *testing.T) {
 		{name: "an unknown key", manifest: settingsMap("\nmod: warn"), refusal: `capz-guard-settings/settings.yaml:2: unknown key "mod"`},
 		{name: "only a comment", manifest: settingsMap("# mode: warn"), refusal: "it holds no settings"},
 		{name: "another file name", manifest: configMap("capz-guard-settings", "", "settings.yml", "{}"), refusal: "has no key settings.yaml"},
-		{name: "a misspelt param", manifest: settingsMap(strings.Replace(allowList, "{allowed", "{alowed", 1)), flag: flux, refusal: "settings.yaml:3: "},
-		{name: "a misspelt rule", manifest: limit("image-not-alowed"), flag: flux, refusal: `settings.yaml:2: rules.image-not-alowed: there is no rule`},
+		{name: "a misspelt param", manifest: settingsMap(strings.Replace(allowList, "{allowed", "{allowad", 1)), flag: flux, refusal: "settings.yaml:3: "},
+		{name: "a misspelt rule", manifest: limit("image-not-allowad"), flag: flux, refusal: `settings.yaml:2: rules.image-not-allowad: there is no rule`},
 		{name: "broken Rego", manifest: policyMap("a", a+"}"), flag: flux, refusal: "a/rule.rego:7"},
 		{name: "a built-in id", manifest: policyMap("a", houseRule("cni-missing", "Cluster")), flag: flux, refusal: "the rule id cni-missing is taken"},
 		{name: "not ours", manifest: configMap("c", "", "rule.rego", "package {")},
