@@ -164,6 +164,53 @@ func TestBaseShowsWhatAChangeAddsAndDoes(t *testing.T) {
 	}
 }
 
+func TestBaseFollowsWhatDeploysACluster(t *testing.T) {
+	shop := example(t, "../../examples/clusters/correct.yaml")
+	const flux = `apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps, namespace: flux-system}
+spec:
+  path: ./shop
+  prune: true
+  sourceRef: {kind: GitRepository, name: flux-system}
+  postBuild: {substitute: {NAME: shop}}
+`
+	layouts := map[string]map[string]string{
+		"plain files": {"shop/a.yaml": shop},
+		"variables":   {"shop/a.yaml": replaced(shop, ": shop\n", ": ${NAME}\n")},
+		"an overlay":  {"shop/a.yaml": shop, "shop/kustomization.yaml": "resources: [a.yaml]"},
+	}
+	for name, c := range map[string]struct{ flux, want string }{
+		"removed": {"", "0, delete 2 Cluster/shop"},
+		"renamed": {replaced(flux, "name: apps", "name: clusters"), "0"},
+		"broken":  {replaced(flux, "  prune", "\tprune"), "2, uncompared shop"},
+	} {
+		for layout, files := range layouts {
+			t.Run(name+"/"+layout, func(t *testing.T) {
+				files["flux.yaml"] = flux
+				newRepository(t, files).write(map[string]string{"flux.yaml": c.flux})
+				if got := outline(t, ". --base HEAD"); got != c.want {
+					t.Errorf("got %s, want %s", got, c.want)
+				}
+			})
+		}
+	}
+}
+
+func TestBaseTakesNoExceptionOfAnOldFindingForIdle(t *testing.T) {
+	newRepository(t, map[string]string{"a.yaml": example(t, "../../examples/clusters/correct.yaml"), "capz-guard.yaml": `apiVersion: capz-guard.dev/v1
+kind: Settings
+exceptions: [{rule: vm-size-invalid, reason: a size in preview}]
+`})
+	const idle = "matches no finding"
+	if _, text := runCheck("."); !strings.Contains(text, idle) {
+		t.Errorf("a whole run does not tell of the exception: %s", text)
+	}
+	if _, text := runCheck(". --base HEAD"); strings.Contains(text, idle) {
+		t.Errorf("a comparison cannot know that: %s", text)
+	}
+}
+
 func TestBaseReadsARevisionAndChangesNothing(t *testing.T) {
 	shop := example(t, "../../examples/clusters/correct.yaml")
 	r := newRepository(t, map[string]string{

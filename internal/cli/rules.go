@@ -143,7 +143,11 @@ func (f *ruleFlags) catalogue() (*engine.Engine, error) {
 
 // noteIdleExceptions adds to the report of a run the exceptions that have had no effect on it.
 func noteIdleExceptions(r *report.Report, e *engine.Engine) {
-	for _, note := range e.IdleExceptions(r.Uses) {
+	matched := r.Uses
+	if r.Change != nil { // it holds only the findings that are added
+		matched = nil
+	}
+	for _, note := range e.IdleExceptions(matched) {
 		r.Notes = append(r.Notes, report.Message(note))
 	}
 }

@@ -22,7 +22,7 @@ func (p *planner) sameRoot(old, now *render.Root) bool {
 	if old.Parent() != nil && now.Parent() != nil {
 		return old.Name == now.Name
 	}
-	return p.relocated(old.Path) == now.Path
+	return p.relocated(old.Path) == now.Path && !p.abandoned[now]
 }
 
 // doubtsDeletion reports whether an object of the base may lie in a part of the later state that was not rendered, and says so.

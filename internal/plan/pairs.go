@@ -10,10 +10,31 @@ import (
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/schema"
+	"github.com/capz-guard/capz-guard/internal/source"
 )
 
 // blueprint reports whether an entry describes no running object: nothing applies it, or it has yet to be filled in.
-func blueprint(e *check.Entry) bool { return e.Root.Unapplied || e.Root.Parent() == nil && unnamed(e) }
+func (p *planner) blueprint(e *check.Entry) bool {
+	return e.Root.Unapplied || p.abandoned[e.Root.Root] || e.Root.Parent() == nil && unnamed(e)
+}
+
+// findAbandoned finds the overlays and files that Flux or Argo CD deployed in the base, and that nothing deploys now.
+func (p *planner) findAbandoned() {
+	var deployed []string
+	loose := map[string]bool{}
+	for _, root := range p.base.Set.Roots {
+		if root.Parent() != nil {
+			deployed = append(deployed, p.relocated(root.Path))
+		} else {
+			loose[p.relocated(root.Path)] = true
+		}
+	}
+	for _, root := range p.head.Roots {
+		if root.Parent() == nil && !loose[root.Path] {
+			p.abandoned[root.Root] = slices.ContainsFunc(deployed, func(path string) bool { return source.Within(root.Path, path) })
+		}
+	}
+}
 
 func unnamed(e *check.Entry) bool { return strings.Contains(e.Object.Name+e.Object.Namespace, "${") }
 
@@ -23,14 +44,14 @@ type identity struct {
 	blueprint bool
 }
 
-func identityOf(e *check.Entry) identity { return identity{e.Object.Key, blueprint(e)} }
+func (p *planner) identityOf(e *check.Entry) identity { return identity{e.Object.Key, p.blueprint(e)} }
 
 // index returns the entries of a state, those that are only seen too, by their identity.
 func (p *planner) index(s *check.Set) map[identity][]*check.Entry {
 	entries := map[identity][]*check.Entry{}
 	for _, root := range s.Roots {
 		for _, e := range root.Entries {
-			entries[identityOf(e)], p.holders[e.Object] = append(entries[identityOf(e)], e), e
+			entries[p.identityOf(e)], p.holders[e.Object] = append(entries[p.identityOf(e)], e), e
 		}
 	}
 	return entries
@@ -41,6 +62,7 @@ func (p *planner) pairWithFiles() {
 	if p.options.Admission {
 		p.base.Set.Fill(p.ctx, p.engine)
 	}
+	p.findAbandoned()
 	old, now := p.index(p.base.Set), p.index(p.head)
 	earlier, later := map[*check.Entry]*check.Entry{}, map[*check.Entry]*check.Entry{}
 	for id, copies := range now {
@@ -53,15 +75,15 @@ func (p *planner) pairWithFiles() {
 	var gone []*graph.Object
 	for _, e := range p.base.Set.Entries {
 		// One of several copies is no loss, unless it was a cluster of its own, as in an overlay for another management cluster.
-		namesake := now[identityOf(e)] != nil && (e.Object.Kind != schema.Cluster || e.Root.Name == "" || copied(e, old[identityOf(e)]))
-		if later[e] != nil || namesake || blueprint(e) || p.doubtsDeletion(e) {
+		namesake := now[p.identityOf(e)] != nil && (e.Object.Kind != schema.Cluster || e.Root.Name == "" || copied(e, old[p.identityOf(e)]))
+		if later[e] != nil || namesake || p.blueprint(e) || p.doubtsDeletion(e) {
 			continue
 		}
 		gone = append(gone, e.Object)
 		p.deleted = append(p.deleted, pair{engine.Change{Before: e.Graph, After: p.survivors(e, later), Old: e.Object}, e})
 	}
 	for _, e := range p.head.Entries {
-		c := engine.Change{After: e.Graph, New: e.Object, Deleted: gone, Blueprint: blueprint(e)}
+		c := engine.Change{After: e.Graph, New: e.Object, Deleted: gone, Blueprint: p.blueprint(e)}
 		if before := earlier[e]; before != nil {
 			c.Before, c.Old = before.Graph, before.Object
 		}
@@ -111,7 +133,7 @@ func (p *planner) deleteWithNamespaces(gone []*graph.Object, earlier map[*check.
 		}
 	}
 	for _, e := range p.head.Entries {
-		if before, namespace := earlier[e], namespaces[e.Object.Namespace]; before != nil && namespace != nil && e.Object.Kind == schema.Cluster && !blueprint(e) {
+		if before, namespace := earlier[e], namespaces[e.Object.Namespace]; before != nil && namespace != nil && e.Object.Kind == schema.Cluster && !p.blueprint(e) {
 			p.deleted = append(p.deleted, pair{engine.Change{Before: before.Graph, After: e.Graph, Old: before.Object}, namespace})
 		}
 	}
@@ -128,7 +150,7 @@ func (p *planner) pairWithCluster() {
 	}
 	claimed := map[*graph.Object]bool{}
 	for _, e := range p.head.Entries {
-		c := engine.Change{Before: before, After: e.Graph, Old: e.Stored, New: e.Object, Blueprint: blueprint(e)}
+		c := engine.Change{Before: before, After: e.Graph, Old: e.Stored, New: e.Object, Blueprint: p.blueprint(e)}
 		if p.pairs[e] = (pair{c, e}); e.Object.Equal(e.Stored) || c.Blueprint {
 			continue
 		}

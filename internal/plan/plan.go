@@ -10,6 +10,7 @@ import (
 	"github.com/capz-guard/capz-guard/internal/check"
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
+	"github.com/capz-guard/capz-guard/internal/render"
 	"github.com/capz-guard/capz-guard/internal/report"
 )
 
@@ -40,6 +41,8 @@ type planner struct {
 	deleted []pair
 	// twins has, for each entry of either state, the same object in the other.
 	twins map[*check.Entry]*check.Entry
+	// abandoned holds the roots of head that only the base deploys.
+	abandoned map[*render.Root]bool
 	// holders has the entry of each object of both states.
 	holders map[*graph.Object]*check.Entry
 	// rolled holds the owner of each group, or the Cluster with a class, whose machines are replaced.
@@ -57,6 +60,7 @@ func reportWithin(ctx context.Context, e *engine.Engine, base Base, head *check.
 	p := &planner{
 		ctx: ctx, engine: e, options: o, base: base, head: head,
 		pairs: map[*check.Entry]pair{}, stored: map[*check.Entry][]pair{}, holders: map[*graph.Object]*check.Entry{}, rolled: map[*graph.Object]bool{},
+		abandoned: map[*render.Root]bool{},
 	}
 	if o.Admission {
 		head.Fill(ctx, e)
@@ -76,7 +80,7 @@ func reportWithin(ctx context.Context, e *engine.Engine, base Base, head *check.
 	var mu sync.Mutex
 	old := map[oldFinding]bool{}
 	result, err := head.JudgeEach(ctx, e, o, func(entry *check.Entry) engine.Result {
-		if reached != nil && !reached.holds(entry) {
+		if p.abandoned[entry.Root.Root] || reached != nil && !reached.holds(entry) {
 			return engine.Result{}
 		}
 		result := p.judge(entry)

@@ -9,7 +9,7 @@ package lib.templates
 # description: The paths of the values of the template under review that are blank or read like samples.
 # scope: document
 samples contains array.concat(_root, path) if {
-	walk(input.object.spec.template.spec, [path, value])
+	[path, value] := walk(input.object.spec.template.spec)
 	is_string(value)
 	_sample(path, value)
 }
