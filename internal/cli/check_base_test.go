@@ -115,7 +115,8 @@ func without(text, held string) string {
 
 func TestBaseShowsWhatAChangeAddsAndDoes(t *testing.T) {
 	shop, class := example(t, "../../examples/clusters/correct.yaml"), example(t, "../../test/e2e/testdata/class.yaml")
-	class = shop[:strings.Index(shop, "apiVersion: cluster.x-k8s.io/v1beta2")] + replaced(class, ", natGateway: {name: nodes}", "")
+	shared, _, _ := strings.Cut(shop, "apiVersion: cluster.x-k8s.io/v1beta2")
+	class = shared + class
 	faulty := replaced(shop, "Standard_D4s_v5", "big")
 	protected := replaced(shop, "  labels:\n    cni: calico", "  annotations: {capz-guard.dev/protect: 'true'}\n  labels:\n    cni: calico")
 	const workers, namespace = "  replicas: 1\n  selector:", "{apiVersion: v1, kind: Namespace, metadata: {name: default}}\n---\n"

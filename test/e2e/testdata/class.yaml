@@ -11,7 +11,7 @@ spec:
       networkSpec:
         subnets:
         - {name: control-plane, role: control-plane}
-        - {name: nodes, role: node, natGateway: {name: nodes}}
+        - {name: nodes, role: node}
 ---
 apiVersion: controlplane.cluster.x-k8s.io/v1beta2
 kind: KubeadmControlPlaneTemplate
