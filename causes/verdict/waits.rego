@@ -206,8 +206,8 @@ unsettled contains object.union(step(o, "its machines to settle", min([condition
 }
 
 unsettled contains object.union(step(o, "its parts to be available", min([condition.age, quiet_for]), limit), where) if {
-	o := diagnosis.cluster
 	count([group | some group in diagnosis.of_kind({"KubeadmControlPlane", "MachineDeployment"}); unsettled_by(group)[0]]) == 0
+	o := diagnosis.cluster
 	condition := unsettled_by(o)[0]
 	limit := progress_limit(condition)
 	where := {"signal": condition, "stage": "workers"}

@@ -48,8 +48,9 @@ func (e *Engine) Compare(ctx context.Context, c Change, stage Stage) Result {
 	findings = append(findings, ev.added(c.After, choose, ev.state(c.After, c.New), ev.state(c.Before, c.Old))...)
 	old := slices.Clone(ev.old)
 	findings = append(findings, ev.firstUses(c)...)
+	old = slices.DeleteFunc(old, func(f Finding) bool { return holds(findings, f) })
 	result := ev.result(c.After, ev.blamingDeletions(c, findings))
-	result.Old = ev.result(c.After, slices.DeleteFunc(old, func(f Finding) bool { return holds(findings, f) })).Findings
+	result.Old = ev.result(c.After, old).Findings
 	return result
 }
 

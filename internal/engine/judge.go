@@ -67,11 +67,16 @@ func (ev *evaluation) plainFindings(t target, choose filter) []Finding {
 	contexts := t.graph.Contexts(t.object, graph.NoLimit)
 	crossObject := choose.and(func(rule *policy.Rule) bool { return rule.Reads.Parts.CrossObject() })
 	for _, t.context = range contexts {
-		for _, f := range ev.evaluate(t, choose) {
-			if f.CrossObject && len(contexts) > 1 {
-				f.cluster = t.context.ClusterName
+		found := ev.evaluate(t, choose)
+		for i := range found {
+			if found[i].CrossObject && len(contexts) > 1 {
+				found[i].cluster = t.context.ClusterName
 			}
-			findings = append(findings, f)
+		}
+		if findings == nil { // a large object can have very many, which are not worth copying
+			findings = found
+		} else {
+			findings = append(findings, found...)
 		}
 		if !t.context.Foreign() { // the other rules would say the same in each cluster
 			choose = crossObject
@@ -80,9 +85,9 @@ func (ev *evaluation) plainFindings(t target, choose filter) []Finding {
 	return findings
 }
 
-// result gives each finding and error its verdict.
+// result gives each finding and error its verdict. It takes over the slice.
 func (ev *evaluation) result(g *graph.Graph, findings []Finding) Result {
-	result := Result{AwaitsUse: ev.awaitsUse}
+	result := Result{AwaitsUse: ev.awaitsUse, Findings: findings[:0]}
 	for _, f := range findings {
 		v := ev.verdict(g, f.Rule, f.Object)
 		f.Action, f.Strict = v.actionFor(f, ev.stage), v.strict || f.Rule == protectionRule

@@ -95,7 +95,7 @@ func (p *planner) machinesOf(g *graph.Graph, o *graph.Object) (n int64) {
 		}
 	}
 	for _, around := range g.Contexts(o, 1)[0].Groups {
-		if found, _ := plainGroup(g, around.Owner); !around.Owner.TopologyOwned {
+		if found := plainGroup(g, around.Owner); !around.Owner.TopologyOwned {
 			n += found.machines()
 		}
 	}
@@ -135,8 +135,8 @@ func (p *planner) plainUpdate(c pair) {
 	if !c.Old.OwnsMachines() || !c.New.OwnsMachines() || c.New.Equal(c.Old) && c.New.Kind != schema.MachinePool {
 		return
 	}
-	old, _ := plainGroup(c.Before, c.Old)
-	now, _ := plainGroup(c.After, c.New)
+	old := plainGroup(c.Before, c.Old)
+	now := plainGroup(c.After, c.New)
 	p.groupUpdate(c, old, now)
 }
 

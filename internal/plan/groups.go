@@ -90,9 +90,9 @@ func count(value any) *int64 {
 }
 
 // plainGroup returns the group that an object owns, if any.
-func plainGroup(g *graph.Graph, o *graph.Object) (group, bool) {
+func plainGroup(g *graph.Graph, o *graph.Object) group {
 	if !o.OwnsMachines() {
-		return group{}, false
+		return group{}
 	}
 	found := group{title: o.String(), written: place{object: o}, owner: partOf(o), replicasPath: fieldpath.Path{"spec", "replicas"}}
 	for _, around := range g.Contexts(o, 1)[0].Groups {
@@ -104,7 +104,7 @@ func plainGroup(g *graph.Graph, o *graph.Object) (group, bool) {
 	found.versionPath, version = found.owner.first(machineSpec("version"), fieldpath.Path{"spec", "version"})
 	found.version, _ = version.(string)
 	found.replicas = count(found.owner.get(found.replicasPath...))
-	return found, true
+	return found
 }
 
 func machineSpec(path ...any) fieldpath.Path {

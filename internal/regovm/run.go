@@ -304,7 +304,10 @@ func (m *machine) scan(in *instruction, locals, constants []*ast.Term) (left int
 	}
 	switch elements := collection.Value.(type) {
 	case *ast.Array:
-		for i := 0; i < elements.Len() && !stops(ast.InternedTerm(i), elements.Elem(i)); i++ {
+		for i := range elements.Len() {
+			if stops(ast.InternedTerm(i), elements.Elem(i)) {
+				break
+			}
 		}
 	case ast.Object:
 		for keys := elements.KeysIterator(); ; {

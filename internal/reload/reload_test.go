@@ -142,8 +142,8 @@ var brokenSettings = map[string]string{
 	"mode: warn\nrules: {image-not-allowed: {params: {allowad: [a]}}}":                   "settings.yaml:2: rules.image-not-allowed.params.allowad",
 	"mode: warn\nrules: {image-not-allowad: {params: {allowed: [a]}}}":                   `did you mean "image-not-allowed"?`,
 	"mode: warn\nnamespaces: [{names: [a], rules: {image-not-allowad: {action: deny}}}]": `did you mean "image-not-allowed"?`,
-	"mode: warn\nrules: {in-folder: {params: {limt: 1}}}":                               `did you mean "limit"?`,
-	"mode: warn\nrules: {in-foldr: {params: {limit: 1}}}":                               `did you mean "in-folder"?`,
+	"mode: warn\nrules: {in-folder: {params: {limt: 1}}}":                                `did you mean "limit"?`,
+	"mode: warn\nrules: {in-foldr: {params: {limit: 1}}}":                                `did you mean "in-folder"?`,
 }
 
 func TestStaysUnreadyUntilEverythingLoads(t *testing.T) {

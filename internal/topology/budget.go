@@ -146,7 +146,7 @@ func worstCase(name string, arguments []reflect.Value, sizes []float64) float64 
 	case "repeat", "indent", "nindent":
 		return largestNumber(arguments) * float64(arguments[1].Len())
 	case "uniq", "mustUniq":
-		return math.Pow(sizes[0]/8, 2)
+		return sizes[0] * sizes[0] / 64
 	case "printf":
 		format := arguments[0].String()
 		return float64(strings.Count(format, "%"))*sizes[1] + 1e6*float64(len(wideVerb.FindAllString(format, -1)))

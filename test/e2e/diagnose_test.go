@@ -83,7 +83,12 @@ func TestDiagnose(t *testing.T) {
 	const hook = "pre-drain.delete.hook.machine.cluster.x-k8s.io/backup"
 	ns.MustKubectl("annotate", "machine", old, hook+"=backup")
 	ns.MustKubectl("delete", "machine", old, "--wait=false")
-	wantText(t, awaitCause(t, ns, 31*time.Minute, "deletion-blocked on Machine"), hook)
+	cluster.Eventually(t, "the controller to meet the hook", func() error {
+		if causes, output := diagnosis(ns, 31*time.Minute); !slices.Contains(causes, "deletion-blocked on Machine") || !strings.Contains(output, hook) {
+			return fmt.Errorf("the diagnosis is %s", output)
+		}
+		return nil
+	})
 
 	t.Log("a Node without a CNI")
 	node := field(ns, "machine/"+young, ".status.nodeRef.name")

@@ -46,6 +46,6 @@ unordered(value) := sort(value) if {
 	is_string(value)
 } else := value
 
-basis := "certain" if {
-	input.request.oldObject.status.ready == true
-} else := "likely"
+default basis := "likely"
+
+basis := "certain" if input.request.oldObject.status.ready == true

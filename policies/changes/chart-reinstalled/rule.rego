@@ -30,9 +30,9 @@ findings contains {
 
 cni if lib.is_cni({"chart": input.request.oldObject.spec.chartName})
 
-what := "the CNI, and with it the pods' network," if {
-	cni
-} else := "the release"
+default what := "the release"
+
+what := "the CNI, and with it the pods' network," if cni
 
 basis(name) := "related" if {
 	cni

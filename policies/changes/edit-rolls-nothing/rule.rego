@@ -26,9 +26,9 @@ findings contains {
 } if {
 	input.request.oldObject.apiVersion == input.object.apiVersion
 	not "image" in fields
+	not rotated
 	some group in input.groups
 	owner := group.owner
-	not rotated
 	object.get(owner.spec, "replicas", 1) != 0
 }
 

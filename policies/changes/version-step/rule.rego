@@ -28,7 +28,7 @@ import data.lib.aso
 
 findings contains {
 	"path": to.path,
-	"message": $"the version goes down from {from.value} to {to.value}, which {product} does not support.",
+	"message": $"the version goes down from {from.value} to {to.value}, which {platform} does not support.",
 	"fix": $"keep {from.value}, unless that upgrade never began",
 } if {
 	lowered
@@ -37,7 +37,7 @@ findings contains {
 # A class takes its control plane through each step, and Cluster API refuses a skip for kubeadm's.
 findings contains {
 	"path": to.path,
-	"message": $"the version skips from {from.value} to {to.value}, and {product} upgrades one minor version at a time.",
+	"message": $"the version skips from {from.value} to {to.value}, and {platform} upgrades one minor version at a time.",
 	"fix": $"upgrade to 1.{old[1] + 1} first, in a change of its own",
 } if {
 	new[1] > old[1] + 1
@@ -52,13 +52,13 @@ lowered if {
 }
 
 lowered if {
-	product == "AKS"
+	platform == "AKS"
 	count(new) == count(old)
 	new < old
 }
 
 lowered if {
-	product == "AKS"
+	platform == "AKS"
 	new[1] < old[1]
 }
 
@@ -74,8 +74,8 @@ version_of(obj) := lib.version(obj) if {
 	lib.version(obj)
 } else := lib.child(aso.managed_cluster(obj), ["spec", "kubernetesVersion"])
 
-product := "AKS" if {
-	startswith(input.object.kind, "Azure")
-} else := "AKS" if {
-	lib.infrastructure_ref(input.object).value.kind in {"AzureManagedMachinePool", "AzureASOManagedMachinePool"}
-} else := "Kubernetes"
+default platform := "Kubernetes"
+
+platform := "AKS" if startswith(input.object.kind, "Azure")
+
+platform := "AKS" if lib.infrastructure_ref(input.object).value.kind in {"AzureManagedMachinePool", "AzureASOManagedMachinePool"}

@@ -19,8 +19,9 @@ test_the_cluster_and_what_it_names if {
 	every name in ["cluster", "azure_cluster", "control_plane"] {
 		fixture.only(deleted(fixture.v1beta2, name, {}), ["Cluster/shop is protected"])
 	}
-	fixture.only(deleted(fixture.aks, "control_plane", {}), ["deleting this AzureManagedControlPlane"])
 }
+
+test_aks if fixture.only(deleted(fixture.aks, "control_plane", {}), ["deleting this AzureManagedControlPlane"])
 
 test_left_alone if {
 	every change in [
