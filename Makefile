@@ -1,5 +1,5 @@
-# Stripped binaries link faster.
-LINK := -ldflags='-s -w'
+# Stripped binaries link faster. Without the tag, kustomize's support for Go plugins keeps 30 MB of dead code in a cgo build.
+LINK := -ldflags='-s -w' -tags kustomize_disable_go_plugin_support
 # make lint runs all of vet.
 TEST := go test $(LINK) -vet=off -timeout 30m
 UNIT = $(shell go list ./... | grep -v /test/)

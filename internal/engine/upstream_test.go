@@ -89,6 +89,20 @@ func TestAFaultOfAClassTemplateIsShownOnce(t *testing.T) {
 	expectPredictions(t, "Cluster", e.Judge(t.Context(), g, objects["Cluster"], engine.Check))
 }
 
+func TestAnUnknownNameInAClassHidesOnlyWhatRestsOnIt(t *testing.T) {
+	e, options := engineWith(t, ""), inFile
+	options.Template = true
+	_, objects := standardClass(t, options)
+	judge := func(class *graph.Object) engine.Result {
+		return e.Judge(t.Context(), graph.New().Overlay(class), class, engine.Check)
+	}
+	class := with(objects["ClusterClass"], "spec.workers.machineDeployments.0.class", "${GROUP}")
+	expectPredictions(t, "a group that a selector names", judge(class))
+	expectPredictions(t, "a variable that a patch uses", judge(with(class, "spec.variables.0.name", "${VARIABLE}")))
+	expectPredictions(t, "an undeclared variable", judge(with(class, "spec.variables.0.name", "other")),
+		"deny ClusterClass spec.patches[0].definitions[0].jsonPatches[0].valueFrom.variable")
+}
+
 func TestUpdatesOfWhatAClassRendersInFiles(t *testing.T) {
 	e := engineWith(t, "")
 	g, objects := standardClass(t, inFile)

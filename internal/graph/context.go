@@ -189,7 +189,9 @@ func (c Context) Term(wanted schema.KindSet) *ast.Term {
 		if !wanted.Has(kind) {
 			return
 		}
-		if objects, same := c.ofKind(kind); same != nil {
+		if peers := c.manyPeers(kind); peers != nil {
+			items = append(items, ast.Item(regovalue.Text(kind.ID), peers))
+		} else if objects, same := c.ofKind(kind); same != nil {
 			items = append(items, ast.Item(regovalue.Text(kind.ID), same.term()))
 		} else if len(objects) > 0 {
 			items = append(items, ast.Item(regovalue.Text(kind.ID), arrayOf(objects)))
@@ -199,6 +201,18 @@ func (c Context) Term(wanted schema.KindSet) *ast.Term {
 		return ast.InternedEmptyObject
 	}
 	return ast.ObjectTerm(items...)
+}
+
+// manyPeers returns the other objects of the object's own kind, where the cluster has many.
+func (c Context) manyPeers(kind *schema.Kind) *ast.Term {
+	same := c.members.byKind[kind]
+	if kind != c.object.Kind || same == nil || len(same.objects) <= manyOfAKind || slices.ContainsFunc(c.others, func(o *Object) bool { return o.Kind == kind }) {
+		return nil
+	}
+	if position, found := slices.BinarySearchFunc(same.objects, c.object.Key, byKey); found {
+		return same.after(position)
+	}
+	return nil
 }
 
 // ChangedKinds returns the kinds of which two contexts of one object hold other objects, or other versions of them.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/open-policy-agent/opa/v1/ast"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/capz-guard/capz-guard/internal/addon"
@@ -65,6 +66,20 @@ func TestASharedTemplateHasAContextForEachCluster(t *testing.T) {
 	for i, c := range contexts {
 		if got := names(c.Related()); got != want[i] || len(c.Groups) != 1 || c.Groups[0].Owner.Name != c.Cluster.Name {
 			t.Errorf("context %d: %s with groups %v, want %s", i, got, c.Groups, want[i])
+		}
+	}
+}
+
+func TestEachOfManyGroupsSeesAllTheOthers(t *testing.T) {
+	g, kind := New(), schema.Named("MachineDeployment")
+	for i := range manyOfAKind + 1 {
+		g.Put(workers(t, fmt.Sprint("w", i), "shop"))
+	}
+	for _, o := range g.Objects() {
+		seen := ast.NewSet(o.Term())
+		peers := g.Contexts(o, 1)[0].Term(schema.AllKinds()).Get(ast.StringTerm(kind.ID)).Value.(*ast.Array)
+		if peers.Foreach(seen.Add); peers.Len() != manyOfAKind || seen.Len() != manyOfAKind+1 {
+			t.Fatalf("%s sees %d groups, of which %d are others", o, peers.Len(), seen.Len()-1)
 		}
 	}
 }

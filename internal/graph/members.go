@@ -27,6 +27,18 @@ type sameKind struct {
 	objects []*Object
 	once    sync.Once
 	array   *ast.Term
+	// twice is the array and then the same again.
+	twice     *ast.Array
+	onceTwice sync.Once
+}
+
+// manyOfAKind is the count past which a copy of the array for each of its objects would cost more than their rules.
+const manyOfAKind = 100
+
+// after returns all objects but the one at a position, starting after it. It copies nothing.
+func (s *sameKind) after(position int) *ast.Term {
+	s.onceTwice.Do(func() { s.twice = arrayOf(slices.Concat(s.objects, s.objects)).Value.(*ast.Array) })
+	return ast.NewTerm(s.twice.Slice(position+1, position+len(s.objects)))
 }
 
 func (s *sameKind) term() *ast.Term {

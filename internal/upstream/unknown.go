@@ -18,8 +18,9 @@ const standInText = "1m"
 var (
 	// variable also matches what a class's patch prints of a variable whose definition is unknown.
 	variable = regexp.MustCompile(`\$\{[^}]*\}|<no value>`)
-	// patchesRead matches the fields of a class that its patches are held against.
-	patchesRead = regexp.MustCompile(`\.(kind|apiVersion|class|names\[\d+\]|variables\[\d+\]\.name)$`)
+	// These match the fields of a class that the selectors of its patches, and the variables that they use, are held against.
+	selectorsRead = regexp.MustCompile(`\.(kind|apiVersion|class|names\[\d+\])$`)
+	variablesRead = regexp.MustCompile(`\.variables\[\d+\]\.name$`)
 )
 
 // document is a copy of an object, with the places whose values are unknown.
@@ -98,8 +99,12 @@ func remove(content map[string]any, path fieldpath.Path) bool {
 
 // concerns reports whether a refusal points at an unknown value or around one, or names one, or is of a patch that reads one.
 func (d document) concerns(r Refusal) bool {
+	patchReads := variablesRead
+	if strings.Contains(r.Path.String(), ".selector") {
+		patchReads = selectorsRead
+	}
 	return slices.ContainsFunc(d.unknown, func(path fieldpath.Path) bool {
 		return path.HasPrefix(r.Path) || r.Path.HasPrefix(path) || strings.Contains(r.Reason, path.String()) ||
-			r.Path.HasPrefix(fieldpath.Path{"spec", "patches"}) && patchesRead.MatchString(path.String())
+			r.Path.HasPrefix(fieldpath.Path{"spec", "patches"}) && patchReads.MatchString(path.String())
 	})
 }

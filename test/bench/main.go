@@ -104,7 +104,7 @@ func (b *bench) build() (err error) {
 		return err
 	}
 	b.binary = filepath.Join(b.dir, "capz-guard")
-	if output, err := exec.Command("go", "build", "-o", b.binary, "github.com/capz-guard/capz-guard").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-tags=kustomize_disable_go_plugin_support", "-o", b.binary, "github.com/capz-guard/capz-guard").CombinedOutput(); err != nil {
 		return fmt.Errorf("building capz-guard: %w\n%s", err, output)
 	}
 	return nil
