@@ -4,7 +4,7 @@ LINK := -ldflags='-s -w' -tags kustomize_disable_go_plugin_support
 TEST := go test $(LINK) -vet=off -timeout 30m
 UNIT = $(shell go list ./... | grep -v /test/)
 
-.PHONY: build quick test race corpus lint demo bench generate image
+.PHONY: build quick test agree race corpus lint demo bench generate image
 
 build:
 	go build $(LINK) -o bin/capz-guard .
@@ -21,6 +21,10 @@ test: build
 	hack/tools.sh upstream
 	$(TEST) $(UNIT)
 	CAPZ_GUARD_BIN=bin/capz-guard $(TEST) -count=1 -p 1 ./test/...
+
+# Holds check against upstream's real managers over every edit; make test runs a sample. docs/upstream.md has the method.
+agree:
+	$(TEST) -count=1 -v ./test/agree -run TestCheckAgreesWithUpstream -edits 0 $(AGREE)
 
 # Rego is ten times slower under the race detector, so the packages that mostly run rules get their short samples.
 race:

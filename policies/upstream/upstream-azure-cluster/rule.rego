@@ -410,9 +410,11 @@ default_stays(i, part, name) if {
 	regex.match(`-(nsg|routetable|natgw(-\d+)?)$`, name)
 }
 
-default_stays(i, "routeTable", name) if {
+default_stays(i, "routeTable", _) if {
 	capz.lacks(capz.given.networkSpec.subnets[i], ["routeTable", "name"])
-	count([subnet | some subnet in old.networkSpec.subnets; subnet.routeTable.name == name]) > 1 # the control plane shares it
+	some earlier in old.networkSpec.subnets
+	earlier.name == network.subnets[i].name
+	earlier.role == "control-plane" # it took that of the nodes
 }
 
 internal_address(balancer) := "10.0.0.100" if {

@@ -182,6 +182,12 @@ updates := [
 		`{networkSpec: {apiServerLB: {type: Internal}, controlPlaneOutboundLB: {sku: Basic}}}`,
 		"",
 	],
+	[
+		cluster,
+		`{networkSpec: {subnets: [{name: a, role: node, routeTable: {name: a}}, {name: b, role: control-plane}]}}`,
+		`{networkSpec: {subnets: [{name: a, role: node}, {name: b, role: control-plane}]}}`,
+		"networkSpec.subnets.0.routeTable.name",
+	],
 	[template, `{}`, `{additionalTags: {a: b}}`, "additionalTags.a"],
 	[template, `{}`, `{networkSpec: {vnet: {cidrBlocks: [10.0.0.0/8]}}}`, ""],
 ]
