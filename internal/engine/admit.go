@@ -59,7 +59,7 @@ func (e *Engine) Admit(ctx context.Context, g *graph.Graph, q Request) Result {
 type change struct {
 	before, after *graph.Graph
 	choose        filter
-	// judged holds the neighbours that have had their turn.
+	// judged holds the neighbours that have had their turn, where a request reaches them in several ways.
 	judged map[placed]bool
 }
 

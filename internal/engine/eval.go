@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -44,6 +45,7 @@ type evaluation struct {
 	// observe, if set, is shown each target.
 	observe func(target)
 	earlier *earlierRendering
+	built   builtParts
 }
 
 func (e *Engine) newEvaluation(ctx context.Context, stage Stage, request *Request) *evaluation {
@@ -104,11 +106,12 @@ func (ev *evaluation) evaluate(t target, choose filter) []Finding {
 	}
 	// Rules of one set that get the same input also share what the library has worked out from it.
 	common := ev.input(t, wanted.Without(policy.NearMisses), ast.InternedEmptyObject)
-	var cache *policy.Cache
+	cache := caches.Get().(*policy.Cache)
+	defer func() { cache.Forget(); caches.Put(cache) }()
 	var findings []Finding
 	for i, rule := range rules {
-		if cache == nil || rule.Set() != rules[i-1].Set() {
-			cache = &policy.Cache{}
+		if i > 0 && rule.Set() != rules[i-1].Set() {
+			cache.Forget()
 		}
 		input, ruleCache, params := common, cache, ast.InternedEmptyObject
 		if values := rule.WithDefaults(scope.Rule(rule.ID).Params); len(values) > 0 {
@@ -120,7 +123,8 @@ func (ev *evaluation) evaluate(t target, choose filter) []Finding {
 			found, err = ev.ask(rule, t, ev.input(t, rule.Reads.Parts, params), nil)
 		}
 		if err != nil {
-			ev.errors, cache = append(ev.errors, RuleError{Rule: rule.ID, Object: t.object, Err: err, Deny: ev.failuresDeny}), nil
+			ev.errors = append(ev.errors, RuleError{Rule: rule.ID, Object: t.object, Err: err, Deny: ev.failuresDeny})
+			cache.Forget()
 		}
 		if !rule.AsWritten {
 			found = slices.DeleteFunc(found, func(f Finding) bool { return t.object.Unknown(f.Path) })
@@ -129,6 +133,8 @@ func (ev *evaluation) evaluate(t target, choose filter) []Finding {
 	}
 	return ev.withoutSamples(t, findings)
 }
+
+var caches = sync.Pool{New: func() any { return &policy.Cache{} }}
 
 // has reports whether the input would have the part that a rule needs.
 func (ev *evaluation) has(part string, t target, configured settings.Rule) bool {

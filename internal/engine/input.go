@@ -45,7 +45,7 @@ func (ev *evaluation) input(t target, wanted policy.Parts, params *ast.Term) *as
 	add("topology", t.topology)
 	add("cluster", t.context.Term(wanted.Kinds))
 	if wanted.Has(policy.Groups) {
-		add("groups", groupsTerm(t.context.Groups))
+		add("groups", ev.groupsTerm(t.context.Groups))
 	}
 	if cluster := t.context.Cluster; cluster == nil {
 		add("addons", ast.InternedEmptyArray)
@@ -65,7 +65,7 @@ func (ev *evaluation) input(t target, wanted policy.Parts, params *ast.Term) *as
 		add("namespace", namespaceTerm(t.graph, t.object.Namespace))
 	}
 	if wanted.Has(policy.Request) && (ev.request != nil || t.old != nil) {
-		add("request", cmp.Or(ev.request, &Request{Operation: policy.Update}).term(t, ev.amongNeighbours))
+		add("request", ev.requestTerm(t))
 	}
 	if wanted.Has(policy.Azure) && ev.azure != nil {
 		if facts := ev.azureFacts(t); len(facts) > 0 {
@@ -96,22 +96,49 @@ func (ev *evaluation) azureFacts(t target) map[string]any {
 	return ev.azure(fieldpath.Map(regovalue.ToGo(needs)))
 }
 
-func groupsTerm(groups []graph.Group) *ast.Term {
+// builtParts holds parts of the input that several objects of one evaluation get alike.
+type builtParts struct {
+	groups map[graph.Group]*ast.Term
+	// request is the last that was asked for, and of says what that was.
+	request *ast.Term
+	of      requestView
+}
+
+// requestView is a request as one object sees it.
+type requestView struct {
+	*Request
+	old       *graph.Object
+	neighbour bool
+}
+
+func (ev *evaluation) groupsTerm(groups []graph.Group) *ast.Term {
+	if ev.built.groups == nil && ev.request != nil {
+		ev.built.groups = map[graph.Group]*ast.Term{}
+	}
 	terms := make([]*ast.Term, len(groups))
 	for i, group := range groups {
-		items := append(make([][2]*ast.Term, 0, 3), ast.Item(regovalue.Text("owner"), group.Owner.Term()))
-		if group.Infrastructure != nil {
-			items = append(items, ast.Item(regovalue.Text("infrastructure"), group.Infrastructure.Term()))
+		if terms[i] = ev.built.groups[group]; terms[i] == nil {
+			terms[i] = groupTerm(group)
 		}
-		if group.Bootstrap != nil {
-			items = append(items, ast.Item(regovalue.Text("bootstrap"), group.Bootstrap.Term()))
+		if ev.request != nil { // nothing else has neighbours
+			ev.built.groups[group] = terms[i]
 		}
-		if group.AzureJSON != nil {
-			items = append(items, ast.Item(regovalue.Text("azureJSON"), group.AzureJSON.Term()))
-		}
-		terms[i] = ast.ObjectTerm(items...)
 	}
 	return ast.ArrayTerm(terms...)
+}
+
+func groupTerm(group graph.Group) *ast.Term {
+	items := append(make([][2]*ast.Term, 0, 4), ast.Item(regovalue.Text("owner"), group.Owner.Term()))
+	if group.Infrastructure != nil {
+		items = append(items, ast.Item(regovalue.Text("infrastructure"), group.Infrastructure.Term()))
+	}
+	if group.Bootstrap != nil {
+		items = append(items, ast.Item(regovalue.Text("bootstrap"), group.Bootstrap.Term()))
+	}
+	if group.AzureJSON != nil {
+		items = append(items, ast.Item(regovalue.Text("azureJSON"), group.AzureJSON.Term()))
+	}
+	return ast.ObjectTerm(items...)
 }
 
 func namespaceTerm(g *graph.Graph, name string) *ast.Term {
@@ -122,18 +149,27 @@ func namespaceTerm(g *graph.Graph, name string) *ast.Term {
 	return regovalue.ToTerm(fields)
 }
 
-// term returns input.request, for the request's object or for a neighbour of it.
-func (q *Request) term(t target, neighbour bool) *ast.Term {
-	fields := map[string]any{"operation": string(q.Operation), "user": q.User, "groups": q.Groups, "neighbour": neighbour}
-	if q.Groups == nil {
+// someUpdate is the request behind a rendered object that has changed in files.
+var someUpdate = &Request{Operation: policy.Update}
+
+// requestTerm returns input.request, for the request's object or for a neighbour of it.
+func (ev *evaluation) requestTerm(t target) *ast.Term {
+	view := requestView{cmp.Or(ev.request, someUpdate), t.old, ev.amongNeighbours}
+	if view.old == nil && view.Old != nil && view.Old.Key == t.object.Key {
+		view.old = view.Old
+	}
+	if view == ev.built.of {
+		return ev.built.request
+	}
+	fields := map[string]any{"operation": string(view.Operation), "user": view.User, "groups": view.Groups, "neighbour": view.neighbour}
+	if view.Groups == nil {
 		fields["groups"] = []any{}
 	}
-	if t.old != nil {
-		fields["oldObject"] = t.old.Term()
-	} else if q.Old != nil && q.Old.Key == t.object.Key {
-		fields["oldObject"] = q.Old.Term()
+	if view.old != nil {
+		fields["oldObject"] = view.old.Term()
 	}
-	return regovalue.ToTerm(fields)
+	ev.built.of, ev.built.request = view, regovalue.ToTerm(fields)
+	return ev.built.request
 }
 
 // resourceErrorsTerm validates the ASO resources that an object embeds. It is nil where all are valid.

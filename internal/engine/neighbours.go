@@ -29,7 +29,9 @@ func (ev *evaluation) neighbours(c change) []Finding {
 	}
 	var findings []Finding
 	seen, insisted := 0, map[string]filter{}
-	c.judged = map[placed]bool{}
+	if len(reaches) > 1 {
+		c.judged = map[placed]bool{}
+	}
 	for _, reach := range reaches {
 		var only filter = everyRule
 		if reach.Through != nil {
@@ -89,7 +91,9 @@ func (ev *evaluation) within(c change, reach graph.Reach, only filter) []Finding
 	for _, n := range reach.Objects() {
 		place := placed{n.Key, reach.Cluster}
 		done := c.judged[place]
-		c.judged[place] = true
+		if c.judged != nil {
+			c.judged[place] = true
+		}
 		switch {
 		case done:
 		case n.Key == o.Key || n.Terminating || c.after.ClassTemplate(n):

@@ -66,7 +66,7 @@ func (g *Graph) ContextIn(o *Object, clusterName string) (Context, bool) {
 }
 
 func (g *Graph) context(o *Object, clusterName string) Context {
-	c := Context{ClusterName: clusterName, object: o, members: &members{}}
+	c := Context{ClusterName: clusterName, object: o, members: noMembers}
 	var others []*Object
 	referrers := g.Referrers(o.Key, referrerLimit)
 	switch {

@@ -22,6 +22,9 @@ type members struct {
 	partial   bool
 }
 
+// noMembers is those of an object that belongs to no cluster.
+var noMembers = &members{}
+
 // sameKind is a cluster's objects of one kind, and those as a Rego array.
 type sameKind struct {
 	objects []*Object

@@ -32,6 +32,12 @@ type Cache struct {
 	interpreted topdown.VirtualCache
 }
 
+// Forget empties the cache, and keeps its room.
+func (c *Cache) Forget() {
+	c.compiled.Forget()
+	c.interpreted = nil
+}
+
 // Set returns the set that the rule was compiled in.
 func (r *Rule) Set() *Set { return r.set }
 

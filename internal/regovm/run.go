@@ -17,6 +17,9 @@ var ErrUndecided = errors.New("the compiled rule has no answer")
 // Memory holds the values of rules for one input. It is not safe for concurrent use.
 type Memory struct{ values map[*function]*ast.Term }
 
+// Forget makes it fit for another input, and keeps its room.
+func (m *Memory) Forget() { clear(m.values) }
+
 // Query is one evaluation.
 type Query struct {
 	Input  *ast.Term
