@@ -97,6 +97,8 @@ advice_by_reason := [
 	[`dataSecretName or`, "point bootstrap.configRef at a bootstrap configuration; for AKS, set dataSecretName to \"\""],
 	[`(?i)only one of|cannot have both`, "keep one of the two"],
 	[`of a CRD`, "copy the apiVersion and the kind from the object that is meant"],
+	[`variable with name .* cannot be found`, "declare it under spec.variables, or use one that is there"],
+	[`selector is enabled but`, "give it the apiVersion and kind of the template that the class names there"],
 	[`cannot be negative`, "use 0 or more"],
 	[`unique`, "remove or rename one of the two"],
 ]
