@@ -27,6 +27,13 @@ var errPanic = errors.New("a webhook of Cluster API panicked")
 // admit does with an object what the API server would: it converts it, and calls the mutating and then the validating
 // webhook. old is nil for a creation.
 func (a admitter) admit(ctx context.Context, content, old map[string]any) error {
+	if old == nil && a.plainlyAccepted(ctx, content) {
+		return nil
+	}
+	return a.throughHandlers(ctx, content, old)
+}
+
+func (a admitter) throughHandlers(ctx context.Context, content, old map[string]any) error {
 	var stored []byte
 	if old != nil {
 		var err error
@@ -156,6 +163,8 @@ func (a admitter) toHub(content map[string]any) (conversion.Hub, error) {
 	return hub, nil
 }
 
+func quiet(ctx context.Context) context.Context { return logr.NewContext(ctx, logr.Discard()) }
+
 func call(ctx context.Context, handler admission.Handler, object, stored []byte) (response admission.Response, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -166,7 +175,7 @@ func call(ctx context.Context, handler admission.Handler, object, stored []byte)
 	if stored != nil {
 		request.Operation, request.OldObject.Raw = admissionv1.Update, stored
 	}
-	response = handler.Handle(logr.NewContext(ctx, logr.Discard()), admission.Request{AdmissionRequest: request})
+	response = handler.Handle(quiet(ctx), admission.Request{AdmissionRequest: request})
 	if !response.Allowed {
 		return response, &apierrors.StatusError{ErrStatus: *response.Result}
 	}

@@ -76,6 +76,7 @@ func admit[Spoke, Hub any, S interface {
 		webhooks: sync.OnceValue(func() *server {
 			m := idleManager{scheme: setUp(), server: &server{}}
 			utilruntime.Must(webhooks.SetupWebhookWithManager(m))
+			m.server.accepts = directly[H](m.server)
 			return m.server
 		}),
 	}
@@ -121,6 +122,7 @@ type server struct {
 	webhook.Server
 	// mutating is nil for a kind without defaults.
 	mutating, validating admission.Handler
+	accepts              acceptor
 }
 
 func (s *server) WebhookMux() *http.ServeMux { return nil }

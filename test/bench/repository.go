@@ -70,9 +70,9 @@ func writeOverlays(parent string, size int) (string, error) {
 resources: [../../base]
 patches:
 - target: {kind: AzureCluster}
-  patch: '[{op: add, path: /spec/resourceGroup, value: team-%[1]d}]'
+  patch: '[{"op": "add", "path": "/spec/resourceGroup", "value": "team-%[1]d"}]'
 - target: {kind: MachineDeployment}
-  patch: '[{op: replace, path: /spec/replicas, value: %d}]'
+  patch: '[{"op": "replace", "path": "/spec/replicas", "value": %[2]d}]'
 `, i, 2+i%7))
 	}
 	return dir, err
