@@ -87,8 +87,7 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	// The rules compile while the files are parsed.
-	compiled := sync.OnceValues(c.rules.engine)
-	go func() { _, _ = compiled() }()
+	compiled := meanwhile(c.rules.engine)
 	bar := newProgress(cmd.ErrOrStderr())
 	defer bar.clear()
 	set, err := c.live.load(ctx, in.head)
@@ -97,8 +96,12 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	base := plan.Base{Relocate: in.relocate}
 	if c.base != "" {
-		in.base.Other = set
-		base.Set = check.Load(in.base)
+		earlier, err := in.base()
+		if err != nil {
+			return err
+		}
+		earlier.Other = set
+		base.Set = check.Load(earlier)
 	}
 	e, err := compiled()
 	if err != nil {
@@ -113,6 +116,13 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 	noteIdleExceptions(r, e)
 	bar.clear()
 	return c.finish(cmd.OutOrStdout(), r, e)
+}
+
+// meanwhile starts work, and returns a function that waits for its result.
+func meanwhile[T any](work func() (T, error)) func() (T, error) {
+	result := sync.OnceValues(work)
+	go func() { _, _ = result() }()
+	return result
 }
 
 func failures() []string { return append([]string{report.Deny, report.Warn}, report.Effects()...) }

@@ -16,7 +16,9 @@ import (
 
 // states are the inputs of the two sides of a change.
 type states struct {
-	base, head check.Input
+	head check.Input
+	// base waits until the earlier state has been read.
+	base func() (check.Input, error)
 	// relocate turns a path of the base into the same place of head. It is nil where they have the same paths.
 	relocate func(string) string
 }
@@ -66,10 +68,14 @@ func (c *checkCommand) statesFromRevision(cmd *cobra.Command, paths []string, gi
 	}
 	earlier := c.input
 	earlier.with, earlier.values, earlier.crds = in(old, now, earlier.with), in(old, now, earlier.values), nil
-	s.base, err = earlier.read(old, cmd, in(old, now, paths), &c.rules)
-	s.base.CRDs = s.head.CRDs
-	s.base.With = append(s.base.With, slices.DeleteFunc(slices.Clone(s.head.With), func(f source.File) bool { return f.Name != source.Stdin })...)
-	return s, err
+	head, rules := s.head, c.rules
+	s.base = meanwhile(func() (check.Input, error) {
+		base, err := earlier.read(old, cmd, in(old, now, paths), &rules)
+		base.CRDs = head.CRDs
+		base.With = append(base.With, slices.DeleteFunc(slices.Clone(head.With), func(f source.File) bool { return f.Name != source.Stdin })...)
+		return base, err
+	})
+	return s, nil
 }
 
 func (c *checkCommand) statesFromPath(cmd *cobra.Command, paths []string) (s states, err error) {
@@ -82,16 +88,18 @@ func (c *checkCommand) statesFromPath(cmd *cobra.Command, paths []string) (s sta
 	}
 	earlier := c.input
 	earlier.with, earlier.values, earlier.crds = nil, nil, nil
-	if s.base, err = earlier.read(disk, cmd, []string{c.base}, &c.rules); err != nil {
+	base, err := earlier.read(disk, cmd, []string{c.base}, &c.rules)
+	if err != nil {
 		return s, err
 	}
-	s.base.With, s.base.Values, s.base.CRDs = s.head.With, s.head.Values, s.head.CRDs
+	s.base = func() (check.Input, error) { return base, nil }
+	base.With, base.Values, base.CRDs = s.head.With, s.head.Values, s.head.CRDs
 
 	// Where one state lies inside the other, its files are its own.
 	from, to := disk.Path(c.base), disk.Path(paths[0])
 	if from != to {
 		s.head.Files = slices.DeleteFunc(s.head.Files, func(f source.File) bool { return source.Within(f.Path, from) && source.Within(from, to) })
-		s.base.Files = slices.DeleteFunc(s.base.Files, func(f source.File) bool { return source.Within(f.Path, to) && source.Within(to, from) })
+		base.Files = slices.DeleteFunc(base.Files, func(f source.File) bool { return source.Within(f.Path, to) && source.Within(to, from) })
 	}
 	s.relocate = func(path string) string {
 		if !source.Within(path, from) {
