@@ -133,7 +133,13 @@ func ToGo(value ast.Value) any {
 		return items
 	case ast.Object:
 		items := make(map[string]any, v.Len())
-		v.Foreach(func(key, item *ast.Term) { items[fmt.Sprint(ToGo(key.Value))] = ToGo(item.Value) })
+		v.Foreach(func(key, item *ast.Term) {
+			name, isText := key.Value.(ast.String)
+			if !isText {
+				name = ast.String(fmt.Sprint(ToGo(key.Value)))
+			}
+			items[string(name)] = ToGo(item.Value)
+		})
 		return items
 	}
 	return nil
