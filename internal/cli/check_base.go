@@ -68,9 +68,9 @@ func (c *checkCommand) statesFromRevision(cmd *cobra.Command, paths []string, gi
 	}
 	earlier := c.input
 	earlier.with, earlier.values, earlier.crds = in(old, now, earlier.with), in(old, now, earlier.values), nil
-	head, rules := s.head, c.rules
+	head := s.head
 	s.base = meanwhile(func() (check.Input, error) {
-		base, err := earlier.read(old, cmd, in(old, now, paths), &rules)
+		base, err := earlier.read(old, cmd, in(old, now, paths), &c.rules)
 		base.CRDs = head.CRDs
 		base.With = append(base.With, slices.DeleteFunc(slices.Clone(head.With), func(f source.File) bool { return f.Name != source.Stdin })...)
 		return base, err
