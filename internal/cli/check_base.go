@@ -92,7 +92,6 @@ func (c *checkCommand) statesFromPath(cmd *cobra.Command, paths []string) (s sta
 	if err != nil {
 		return s, err
 	}
-	s.base = func() (check.Input, error) { return base, nil }
 	base.With, base.Values, base.CRDs = s.head.With, s.head.Values, s.head.CRDs
 
 	// Where one state lies inside the other, its files are its own.
@@ -101,6 +100,7 @@ func (c *checkCommand) statesFromPath(cmd *cobra.Command, paths []string) (s sta
 		s.head.Files = slices.DeleteFunc(s.head.Files, func(f source.File) bool { return source.Within(f.Path, from) && source.Within(from, to) })
 		base.Files = slices.DeleteFunc(base.Files, func(f source.File) bool { return source.Within(f.Path, to) && source.Within(to, from) })
 	}
+	s.base = func() (check.Input, error) { return base, nil }
 	s.relocate = func(path string) string {
 		if !source.Within(path, from) {
 			return path

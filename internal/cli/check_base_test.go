@@ -198,6 +198,22 @@ spec:
 	}
 }
 
+func TestBaseJudgesANewOverlayInsideADeployedFolder(t *testing.T) {
+	shop := example(t, "../../examples/clusters/correct.yaml")
+	r := newRepository(t, map[string]string{"shop/a.yaml": shop, "shop/kustomization.yaml": "resources: [a.yaml]", "flux.yaml": `apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps, namespace: flux-system}
+spec: {path: ./shop, sourceRef: {kind: GitRepository, name: flux-system}}
+`})
+	r.write(map[string]string{
+		"shop/lab/a.yaml":             replaced(shop, "shop", "lab", "Standard_D4s_v5", "big"),
+		"shop/lab/kustomization.yaml": "{namespace: lab, resources: [a.yaml]}",
+	})
+	if got, want := outline(t, ". --base HEAD"), "1, deny vm-size-invalid, create 2 Cluster/lab"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestBaseTakesNoExceptionOfAnOldFindingForIdle(t *testing.T) {
 	newRepository(t, map[string]string{"a.yaml": example(t, "../../examples/clusters/correct.yaml"), "capz-guard.yaml": `apiVersion: capz-guard.dev/v1
 kind: Settings

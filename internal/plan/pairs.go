@@ -20,18 +20,21 @@ func (p *planner) blueprint(e *check.Entry) bool {
 
 // findAbandoned finds the overlays and files that Flux or Argo CD deployed in the base, and that nothing deploys now.
 func (p *planner) findAbandoned() {
-	var deployed []string
-	loose := map[string]bool{}
+	still, loose := map[string]bool{}, map[string]bool{}
+	for _, root := range p.head.Roots {
+		still[root.Path] = still[root.Path] || root.Parent() != nil
+	}
+	var dropped []string
 	for _, root := range p.base.Set.Roots {
-		if root.Parent() != nil {
-			deployed = append(deployed, p.relocated(root.Path))
-		} else {
-			loose[p.relocated(root.Path)] = true
+		if path := p.relocated(root.Path); root.Parent() == nil {
+			loose[path] = true
+		} else if !still[path] {
+			dropped = append(dropped, path)
 		}
 	}
 	for _, root := range p.head.Roots {
 		if root.Parent() == nil && !loose[root.Path] {
-			p.abandoned[root.Root] = slices.ContainsFunc(deployed, func(path string) bool { return source.Within(root.Path, path) })
+			p.abandoned[root.Root] = slices.ContainsFunc(dropped, func(path string) bool { return source.Within(root.Path, path) })
 		}
 	}
 }
