@@ -11,6 +11,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/capz-guard/capz-guard/internal/policy"
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 	"github.com/capz-guard/capz-guard/internal/regovm"
 	"github.com/capz-guard/capz-guard/policies"
 )
@@ -47,7 +48,7 @@ func (q *questions) compareCompiled(t *testing.T) {
 			for i := 0; i < 2*len(inputs) && (name == "findings" || rule.HasFleetKeys()); i++ {
 				input, lenient := inputs[i/2], i%2 == 0
 				want, wantErr := interpret(t.Context(), policy.Query{Input: input, Unknowns: lenient})
-				got, err := program.Eval(t.Context(), path, regovm.Query{Input: input, Lenient: lenient})
+				got, err := program.Eval(t.Context(), path, regovm.Query{Input: regovalue.ToTerm(regovalue.ToGo(input.Value)), Lenient: lenient})
 				// Only an input with unknown values may need the interpreter, and the engine is lenient with those.
 				if err != nil && wantErr == nil && !lenient && strings.Contains(input.String(), "null") {
 					continue

@@ -36,7 +36,7 @@ func (a *Addon) Equal(other *Addon) bool {
 		return a == other
 	}
 	return reflect.DeepEqual(a.Selectors, other.Selectors) && slices.Equal(a.Clusters, other.Clusters) &&
-		slices.EqualFunc(a.Installs, other.Installs, (*ast.Term).Equal)
+		slices.EqualFunc(a.Installs, other.Installs, regovalue.Equal)
 }
 
 // Selects reports whether the add-on is installed in a Cluster.

@@ -41,15 +41,7 @@ func (a *Addon) MayInstall() []*ast.Term {
 
 // Adopt returns the entry of a ConfigMap that a ClusterResourceSet names, with the set as its source.
 func (a *Addon) Adopt(configMap *Addon) *ast.Term {
-	content := configMap.Installs[0].Value.(ast.Object)
-	items := make([][2]*ast.Term, 0, content.Len())
-	content.Foreach(func(key, value *ast.Term) {
-		if key.Value == ast.String("source") {
-			value = a.source
-		}
-		items = append(items, ast.Item(key, value))
-	})
-	return ast.ObjectTerm(items...)
+	return regovalue.With(configMap.Installs[0], "source", a.source)
 }
 
 func readChart(name, version, valuesTemplate string) Contents {

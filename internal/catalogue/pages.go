@@ -41,6 +41,7 @@ func describeRule(rule *policy.Rule, item func(name, text string)) {
 	item("Needs", map[string]string{
 		"azure": "Azure facts (`--azure` or `--facts`)", "params": "its params to be set",
 		"schemaErrors": "`check`, since an API server refuses these itself", "topology": "a Cluster with a ClusterClass",
+		"variable": "a `${` in some value of the object",
 	}[rule.Needs])
 	if rule.Strict {
 		item("Strict", "the markers of a move or a restore do not turn it into a warning, and it denies when it fails")

@@ -52,7 +52,7 @@ func New(builtin *policy.Causes, sets ...*policy.Set) (*Diagnoser, error) {
 		d.byID[cause.ID] = cause
 	}
 	causes, err := toTerm(d.byID)
-	d.described = [][2]*ast.Term{ast.Item(ast.StringTerm("causes"), causes), ast.Item(ast.StringTerm("stages"), regovalue.ToTerm(policy.Stages()))}
+	d.described = [][2]*ast.Term{ast.Item(ast.StringTerm("causes"), causes), ast.Item(ast.StringTerm("stages"), regovalue.Expand(regovalue.ToTerm(policy.Stages())))}
 	return d, err
 }
 

@@ -136,7 +136,7 @@ func (ev *evaluation) evaluate(t target, choose filter) []Finding {
 
 var caches = sync.Pool{New: func() any { return &policy.Cache{} }}
 
-// has reports whether the input would have the part that a rule needs.
+// has reports whether the input would have what a rule needs.
 func (ev *evaluation) has(part string, t target, configured settings.Rule) bool {
 	switch part {
 	case "azure":
@@ -147,6 +147,8 @@ func (ev *evaluation) has(part string, t target, configured settings.Rule) bool 
 		return len(t.object.SchemaErrors) > 0
 	case "topology":
 		return t.topology != nil
+	case "variable":
+		return t.object.HoldsVariable()
 	}
 	return true
 }

@@ -48,7 +48,7 @@ func (ev *evaluation) fleet(rule *policy.Rule, t target, s subject) (*ast.Term, 
 			return nil, err
 		}
 		for _, e := range found[:min(len(found), fleetLimit)] {
-			matches.Add(fleetMatch(t, key, e))
+			matches.Add(regovalue.Expand(fleetMatch(t, key, e)))
 		}
 	}
 	return ast.NewTerm(matches.Sorted()), nil
@@ -123,7 +123,7 @@ func (e *Engine) FleetPeers(ctx context.Context, g *graph.Graph, o *graph.Object
 }
 
 func (ev *evaluation) fleetKeys(rule *policy.Rule, s subject) ([]fleetKey, error) {
-	value, err := ev.timed(rule.FleetKeys, policy.Query{Input: s.replaceIn(ast.ObjectTerm()), Unknowns: s.object.Partial()})
+	value, err := ev.timed(rule.FleetKeys, policy.Query{Input: s.replaceIn(regovalue.Object()), Unknowns: s.object.Partial()})
 	if value == nil || err != nil {
 		return nil, err
 	}

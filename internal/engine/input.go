@@ -34,12 +34,8 @@ type target struct {
 
 // input builds the document for rules that read the given parts. docs/input.md describes it.
 func (ev *evaluation) input(t target, wanted policy.Parts, params *ast.Term) *ast.Term {
-	items := make([][2]*ast.Term, 0, 8)
-	add := func(name string, value *ast.Term) {
-		if value != nil {
-			items = append(items, ast.Item(regovalue.Text(name), value))
-		}
-	}
+	fields := make([]regovalue.Field, 0, 12)
+	add := func(name string, value *ast.Term) { fields = append(fields, regovalue.Field{Name: name, Value: value}) }
 	add("object", t.object.Term())
 	add("params", params)
 	add("topology", t.topology)
@@ -80,7 +76,7 @@ func (ev *evaluation) input(t target, wanted policy.Parts, params *ast.Term) *as
 			add("schemaErrors", schemaErrorsTerm(errs))
 		}
 	}
-	return ast.ObjectTerm(items...)
+	return regovalue.Object(fields...)
 }
 
 // azureFacts asks the library what there is to look up for the target, and looks that up.
@@ -128,17 +124,9 @@ func (ev *evaluation) groupsTerm(groups []graph.Group) *ast.Term {
 }
 
 func groupTerm(group graph.Group) *ast.Term {
-	items := append(make([][2]*ast.Term, 0, 4), ast.Item(regovalue.Text("owner"), group.Owner.Term()))
-	if group.Infrastructure != nil {
-		items = append(items, ast.Item(regovalue.Text("infrastructure"), group.Infrastructure.Term()))
-	}
-	if group.Bootstrap != nil {
-		items = append(items, ast.Item(regovalue.Text("bootstrap"), group.Bootstrap.Term()))
-	}
-	if group.AzureJSON != nil {
-		items = append(items, ast.Item(regovalue.Text("azureJSON"), group.AzureJSON.Term()))
-	}
-	return ast.ObjectTerm(items...)
+	return regovalue.Object(
+		regovalue.Field{Name: "azureJSON", Value: group.AzureJSON.Term()}, regovalue.Field{Name: "bootstrap", Value: group.Bootstrap.Term()},
+		regovalue.Field{Name: "infrastructure", Value: group.Infrastructure.Term()}, regovalue.Field{Name: "owner", Value: group.Owner.Term()})
 }
 
 func namespaceTerm(g *graph.Graph, name string) *ast.Term {

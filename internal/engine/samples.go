@@ -3,8 +3,6 @@ package engine
 import (
 	"slices"
 
-	"github.com/open-policy-agent/opa/v1/ast"
-
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/regovalue"
@@ -19,7 +17,7 @@ func (ev *evaluation) withoutSamples(t target, findings []Finding) []Finding {
 	if len(findings) == 0 || t.rendered || !t.object.Kind.Template() || t.graph.Used(t.object) {
 		return findings
 	}
-	input := ast.ObjectTerm(ast.Item(regovalue.Text("object"), t.object.Term()))
+	input := regovalue.Object(regovalue.Field{Name: "object", Value: t.object.Term()})
 	value, err := ev.library.Library(ev.ctx, policy.Query{Input: input, Unknowns: true}, "templates", "samples")
 	if value == nil || err != nil {
 		return findings

@@ -66,21 +66,21 @@ func (ev *evaluation) ask(rule *policy.Rule, t target, input *ast.Term, cache *p
 // inputOf makes a subject's input from that of its object.
 func (ev *evaluation) inputOf(rule *policy.Rule, t target, s subject, input *ast.Term) (*ast.Term, error) {
 	input = s.replaceIn(input)
-	if request := input.Get(regovalue.Text("request")); s.path != nil && request != nil && request.Get(regovalue.Text("oldObject")) != nil {
-		input = with(input, "request", with(request, "oldObject", s.in(rule, ev.request.Old)))
+	if request := regovalue.At(input, "request"); s.path != nil && regovalue.At(request, "oldObject") != nil {
+		input = regovalue.With(input, "request", regovalue.With(request, "oldObject", s.in(rule, ev.request.Old)))
 	}
 	if !rule.HasFleetKeys() {
 		return input, nil
 	}
 	fleet, err := ev.fleet(rule, t, s)
-	return with(input, "fleet", fleet), err
+	return regovalue.With(input, "fleet", fleet), err
 }
 
 func (s subject) replaceIn(input *ast.Term) *ast.Term {
 	if s.path != nil {
-		input = with(input, "holder", s.object.Term())
+		input = regovalue.With(input, "holder", s.object.Term())
 	}
-	return with(input, "object", s.value)
+	return regovalue.With(input, "object", s.value)
 }
 
 // in returns the same resource in another version of its object, or nil.
@@ -91,20 +91,6 @@ func (s subject) in(rule *policy.Rule, o *graph.Object) *ast.Term {
 		}
 	}
 	return nil
-}
-
-// with returns a copy of a Rego object with one field set, or left out if the value is nil.
-func with(object *ast.Term, name string, value *ast.Term) *ast.Term {
-	fields := ast.NewObject()
-	object.Value.(ast.Object).Foreach(func(key, kept *ast.Term) {
-		if key.Value != ast.String(name) {
-			fields.Insert(key, kept)
-		}
-	})
-	if value != nil {
-		fields.Insert(regovalue.Text(name), value)
-	}
-	return ast.NewTerm(fields)
 }
 
 // place makes a finding of an embedded resource one of the object that holds it.

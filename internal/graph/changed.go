@@ -16,16 +16,14 @@ func (o *Object) ChangedFields(old *Object) (fields []string, local bool) {
 		return nil, false
 	}
 	for _, part := range []string{"metadata", "spec", "status"} {
-		a, b := o.value.Get(regovalue.Text(part)), old.value.Get(regovalue.Text(part))
+		a, b := regovalue.At(o.value, part), regovalue.At(old.value, part)
 		if (a == nil) != (b == nil) {
 			return nil, false
 		}
 		fields = append(fields, differingKeys(a, b)...)
 	}
 	if i := slices.Index(fields, "annotations"); i >= 0 { // tools add their own all the time
-		annotations := func(o *Object) *ast.Term {
-			return o.value.Get(regovalue.Text("metadata")).Get(regovalue.Text("annotations"))
-		}
+		annotations := func(o *Object) *ast.Term { return regovalue.At(o.value, "metadata", "annotations") }
 		fields = slices.Replace(fields, i, i+1, differingKeys(annotations(o), annotations(old))...)
 	}
 	return fields, true
@@ -41,7 +39,7 @@ func (o *Object) SameLinks(old *Object) bool {
 
 // SameSpec reports whether an earlier version, which may be nil, has the same spec.
 func (o *Object) SameSpec(old *Object) bool {
-	return old != nil && o.value.Get(regovalue.Text("spec")).Equal(old.value.Get(regovalue.Text("spec")))
+	return old != nil && regovalue.Equal(regovalue.At(o.value, "spec"), regovalue.At(old.value, "spec"))
 }
 
 func differingKeys(a, b *ast.Term) (keys []string) {
@@ -49,14 +47,14 @@ func differingKeys(a, b *ast.Term) (keys []string) {
 		if pair[0] == nil {
 			continue
 		}
-		if object, ok := pair[0].Value.(ast.Object); ok {
-			object.Foreach(func(key, value *ast.Term) {
-				name, _ := key.Value.(ast.String)
-				if (pair[1] == nil || !value.Equal(pair[1].Get(key))) && !slices.Contains(keys, string(name)) {
-					keys = append(keys, string(name))
+		if record, ok := pair[0].Value.(*regovalue.Record); ok {
+			for name, value := range record.All() {
+				if !regovalue.Equal(value, regovalue.At(pair[1], name)) {
+					keys = append(keys, name)
 				}
-			})
+			}
 		}
 	}
-	return keys
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }

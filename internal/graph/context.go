@@ -53,7 +53,7 @@ func (g *Graph) Contexts(o *Object, limit int) []Context {
 // ContextIn returns the surroundings of an object as a cluster of its namespace sees them, however many others
 // share the object. It reports false where only others use it.
 func (g *Graph) ContextIn(o *Object, clusterName string) (Context, bool) {
-	if o.clusterName == "" && clusterName != "" && len(g.membersOf(Key{schema.Cluster, o.Namespace, clusterName}).referrers[o.Key]) > 0 {
+	if o.clusterName == "" && clusterName != "" && len(g.membersOf(Key{schema.Cluster, o.Namespace, clusterName}).naming(o.Key)) > 0 {
 		return g.context(o, clusterName), true
 	}
 	switch names := g.clusterNames(o, referrerLimit, 0); {
@@ -104,15 +104,17 @@ func (g *Graph) appendFound(objects []*Object, keys []Key) []*Object {
 }
 
 func (g *Graph) groups(c Context) []Group {
-	o, candidates := c.object, c.members.referrers[c.object.Key]
+	o := c.object
+	candidates := append(append(make([]*Object, 0, 16), o), c.others...)
 	if o.Kind == schema.Cluster {
-		candidates = c.members.objects
+		candidates = append(candidates, c.members.objects...)
+	} else {
+		for _, r := range c.members.naming(o.Key) {
+			candidates = append(candidates, r.from)
+		}
 	}
 	var groups []Group
-	for _, owner := range sortObjects(slices.Concat(candidates, c.others, []*Object{o})) {
-		if owner.infrastructure == nil {
-			continue
-		}
+	for _, owner := range sortObjects(slices.DeleteFunc(candidates, func(o *Object) bool { return !o.OwnsMachines() })) {
 		uses := *owner.infrastructure == o.Key || owner.bootstrap != nil && *owner.bootstrap == o.Key
 		if owner != o && o.Kind != schema.Cluster && !uses {
 			continue
@@ -131,8 +133,7 @@ func (g *Graph) groups(c Context) []Group {
 
 // holds reports whether the key is the object's own, or that of one around it.
 func (c Context) holds(key Key) bool {
-	_, found := slices.BinarySearchFunc(c.others, key, byKey)
-	return found || key == c.object.Key || c.members.has(key)
+	return holdsKey(c.others, key) || key == c.object.Key || c.members.has(key)
 }
 
 // Related returns the objects around the object, by key.
@@ -159,7 +160,7 @@ func (c Context) ofKind(kind *schema.Kind) ([]*Object, *sameKind) {
 			others = append(others, other)
 		}
 	}
-	if same := c.members.byKind[kind]; same != nil {
+	if same := c.members.ofKind(kind); same != nil {
 		if members = same.objects; len(others) == 0 && kind != c.object.Kind {
 			return members, same
 		}
@@ -170,7 +171,8 @@ func (c Context) ofKind(kind *schema.Kind) ([]*Object, *sameKind) {
 // eachKind calls visit once with each kind that a related object may have.
 func (c Context) eachKind(visit func(*schema.Kind)) {
 	var seen schema.KindSet
-	for kind := range c.members.byKind {
+	for i := range c.members.kinds {
+		kind := c.members.kinds[i].objects[0].Kind
 		seen = seen.With(kind)
 		visit(kind)
 	}
@@ -184,28 +186,28 @@ func (c Context) eachKind(visit func(*schema.Kind)) {
 
 // Term returns input.cluster, with the wanted kinds.
 func (c Context) Term(wanted schema.KindSet) *ast.Term {
-	items := make([][2]*ast.Term, 0, 16)
+	fields := make([]regovalue.Field, 0, 16)
 	c.eachKind(func(kind *schema.Kind) {
 		if !wanted.Has(kind) {
 			return
 		}
 		if peers := c.manyPeers(kind); peers != nil {
-			items = append(items, ast.Item(regovalue.Text(kind.ID), peers))
+			fields = append(fields, regovalue.Field{Name: kind.ID, Value: peers})
 		} else if objects, same := c.ofKind(kind); same != nil {
-			items = append(items, ast.Item(regovalue.Text(kind.ID), same.term()))
+			fields = append(fields, regovalue.Field{Name: kind.ID, Value: same.term()})
 		} else if len(objects) > 0 {
-			items = append(items, ast.Item(regovalue.Text(kind.ID), arrayOf(objects)))
+			fields = append(fields, regovalue.Field{Name: kind.ID, Value: arrayOf(objects)})
 		}
 	})
-	if len(items) == 0 {
+	if len(fields) == 0 {
 		return ast.InternedEmptyObject
 	}
-	return ast.ObjectTerm(items...)
+	return regovalue.Object(fields...)
 }
 
 // manyPeers returns the other objects of the object's own kind, where the cluster has many.
 func (c Context) manyPeers(kind *schema.Kind) *ast.Term {
-	same := c.members.byKind[kind]
+	same := c.members.ofKind(kind)
 	if kind != c.object.Kind || same == nil || len(same.objects) <= manyOfAKind || slices.ContainsFunc(c.others, func(o *Object) bool { return o.Kind == kind }) {
 		return nil
 	}
@@ -247,7 +249,10 @@ func (c Context) Foreign() bool {
 		strongest = max(strongest, c.Cluster.provider)
 	}
 	classes, _ := c.ofKind(schema.ClusterClass)
-	for _, related := range slices.Concat(classes, c.members.referrers[o.Key], c.others) {
+	for _, r := range c.members.naming(o.Key) {
+		strongest = max(strongest, r.from.provider)
+	}
+	for _, related := range slices.Concat(classes, c.others) {
 		if related.Kind == schema.ClusterClass || slices.Contains(related.Refs, o.Key) {
 			strongest = max(strongest, related.provider)
 		}

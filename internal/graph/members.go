@@ -2,7 +2,8 @@ package graph
 
 import (
 	"slices"
-	"sync"
+	"sort"
+	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -15,11 +16,18 @@ type members struct {
 	cluster Key
 	// changes is the count of writes to the graph and its parents when the objects were gathered.
 	changes uint64
-	// objects is in the order of their keys, and so is each list of byKind and referrers.
-	objects   []*Object
-	byKind    map[*schema.Kind]*sameKind
-	referrers map[Key][]*Object
-	partial   bool
+	// objects is in the order of their keys, and so is each list of kinds.
+	objects []*Object
+	kinds   []sameKind
+	// references is in the order of what they name.
+	references []reference
+	partial    bool
+}
+
+// reference is an entry of an object's Refs.
+type reference struct {
+	to   *Key
+	from *Object
 }
 
 // noMembers is those of an object that belongs to no cluster.
@@ -28,11 +36,9 @@ var noMembers = &members{}
 // sameKind is a cluster's objects of one kind, and those as a Rego array.
 type sameKind struct {
 	objects []*Object
-	once    sync.Once
-	array   *ast.Term
+	array   atomic.Pointer[ast.Term]
 	// twice is the array and then the same again.
-	twice     *ast.Array
-	onceTwice sync.Once
+	twice atomic.Pointer[ast.Term]
 }
 
 // manyOfAKind is the count past which a copy of the array for each of its objects would cost more than their rules.
@@ -40,13 +46,17 @@ const manyOfAKind = 100
 
 // after returns all objects but the one at a position, starting after it. It copies nothing.
 func (s *sameKind) after(position int) *ast.Term {
-	s.onceTwice.Do(func() { s.twice = arrayOf(slices.Concat(s.objects, s.objects)).Value.(*ast.Array) })
-	return ast.NewTerm(s.twice.Slice(position+1, position+len(s.objects)))
+	if s.twice.Load() == nil {
+		s.twice.Store(arrayOf(slices.Concat(s.objects, s.objects)))
+	}
+	return ast.NewTerm(s.twice.Load().Value.(*ast.Array).Slice(position+1, position+len(s.objects)))
 }
 
 func (s *sameKind) term() *ast.Term {
-	s.once.Do(func() { s.array = arrayOf(s.objects) })
-	return s.array
+	if s.array.Load() == nil {
+		s.array.Store(arrayOf(s.objects))
+	}
+	return s.array.Load()
 }
 
 func arrayOf(objects []*Object) *ast.Term {
@@ -69,48 +79,75 @@ func (g *Graph) membersOf(cluster Key) *members {
 		}
 	}
 	claimed := slices.DeleteFunc(g.lookup(keyOf(memberOf, cluster.Namespace, cluster.Name), NoLimit), isFromTemplate)
-	m := &members{
-		cluster: cluster, changes: changes, objects: sortObjects(g.follow(claimed)),
-		byKind: map[*schema.Kind]*sameKind{}, referrers: map[Key][]*Object{},
-	}
-	for _, o := range m.objects {
-		if m.byKind[o.Kind] == nil {
-			m.byKind[o.Kind] = &sameKind{}
-		}
-		m.byKind[o.Kind].objects = append(m.byKind[o.Kind].objects, o)
-		for _, key := range o.Refs {
-			m.referrers[key] = append(m.referrers[key], o)
-		}
-		m.partial = m.partial || o.Partial()
-	}
+	m := newMembers(g.follow(claimed))
+	m.cluster, m.changes = cluster, changes
 	g.members[g.next.Add(1)%uint32(len(g.members))].Store(m)
 	return m
 }
 
+func newMembers(objects []*Object) *members {
+	m := &members{objects: objects, kinds: make([]sameKind, 0, min(len(objects), 12)), references: make([]reference, 0, 2*len(objects))}
+	for i, o := range objects {
+		switch same := m.ofKind(o.Kind); {
+		case same == nil:
+			m.kinds = append(m.kinds, sameKind{objects: objects[i : i+1 : i+1]})
+		case objects[i-len(same.objects)] == same.objects[0] && objects[i-1].Kind == o.Kind:
+			same.objects = objects[i-len(same.objects) : i+1 : i+1]
+		default: // the kind is in two namespaces
+			same.objects = append(same.objects, o)
+		}
+		for j := range o.Refs {
+			m.references = append(m.references, reference{&o.Refs[j], o})
+		}
+		m.partial = m.partial || o.Partial()
+	}
+	slices.SortFunc(m.references, func(a, b reference) int { return a.to.Compare(*b.to) })
+	return m
+}
+
+// ofKind is nil where there is none.
+func (m *members) ofKind(kind *schema.Kind) *sameKind {
+	for i := range m.kinds {
+		if m.kinds[i].objects[0].Kind == kind {
+			return &m.kinds[i]
+		}
+	}
+	return nil
+}
+
 func (m *members) has(key Key) bool {
-	_, found := slices.BinarySearchFunc(m.objects, key, byKey)
+	same := m.ofKind(key.Kind)
+	return same != nil && holdsKey(same.objects, key)
+}
+
+func holdsKey(sorted []*Object, key Key) bool {
+	_, found := slices.BinarySearchFunc(sorted, key, byKey)
 	return found
+}
+
+// naming returns the references of members to a key.
+func (m *members) naming(key Key) []reference {
+	start, _ := slices.BinarySearchFunc(m.references, key, func(r reference, key Key) int { return r.to.Compare(key) })
+	rest := m.references[start:]
+	return rest[:sort.Search(len(rest), func(i int) bool { return *rest[i].to != key })]
 }
 
 func isFromTemplate(o *Object) bool { return o.FromTemplate }
 
-// follow adds all that the objects lead to, short of Secrets and of what a shared object names.
+// follow adds all that the objects lead to, short of Secrets and of what a shared object names. It returns them by key.
 func (g *Graph) follow(objects []*Object) []*Object {
-	seen := make(map[Key]struct{}, 2*len(objects))
-	for _, o := range objects {
-		seen[o.Key] = struct{}{}
-	}
-	for i := 0; i < len(objects); i++ {
-		if shared(objects[i].Kind) {
-			continue
-		}
-		for _, key := range objects[i].Refs {
-			if _, found := seen[key]; !found && key.Kind != schema.Secret {
-				seen[key] = struct{}{}
-				if target := g.Get(key); target != nil {
-					objects = append(objects, target)
+	objects = sortObjects(slices.Grow(objects, 12))
+	for next := objects; len(next) > 0; {
+		found := make([]*Object, 0, 12)
+		for _, o := range next {
+			for i := 0; i < len(o.Refs) && !shared(o.Kind); i++ {
+				if key := o.Refs[i]; key.Kind != schema.Secret && !holdsKey(objects, key) {
+					found = g.appendFound(found, o.Refs[i:i+1])
 				}
 			}
+		}
+		if next = sortObjects(found); len(next) > 0 {
+			objects = sortObjects(append(objects, next...))
 		}
 	}
 	return objects

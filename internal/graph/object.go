@@ -211,8 +211,13 @@ func MissingSecret(key Key) *Object {
 	return &Object{Key: key, APIVersion: "v1", value: regovalue.ToTerm(content)}
 }
 
-// Term returns the object as rules see it. It is shared: do not change it.
-func (o *Object) Term() *ast.Term { return o.value }
+// Term returns the object as rules see it, or nil for none. It is shared: do not change it.
+func (o *Object) Term() *ast.Term {
+	if o == nil {
+		return nil
+	}
+	return o.value
+}
 
 // Map returns a copy of the object as rules see it.
 func (o *Object) Map() map[string]any {
@@ -222,15 +227,13 @@ func (o *Object) Map() map[string]any {
 
 // Get returns a copy of the value at the path, and whether there is one.
 func (o *Object) Get(path ...any) (any, bool) {
-	ref := make(ast.Ref, len(path))
-	for i, segment := range path {
-		ref[i] = regovalue.ToTerm(segment)
+	value := o.value
+	for _, segment := range path {
+		if value = value.Get(regovalue.ToTerm(segment)); value == nil {
+			return nil, false
+		}
 	}
-	value, err := o.value.Value.Find(ref)
-	if err != nil {
-		return nil, false
-	}
-	return regovalue.ToGo(value), true
+	return regovalue.ToGo(value.Value), true
 }
 
 // Labels returns the labels of a Cluster or a Namespace.
@@ -250,5 +253,5 @@ func (o *Object) Equal(other *Object) bool {
 	if o == nil || other == nil {
 		return o == other
 	}
-	return o.value.Equal(other.value) && o.addon.Equal(other.addon)
+	return regovalue.Equal(o.value, other.value) && o.addon.Equal(other.addon)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 )
 
 func holdsVariable(s string) bool { return strings.Contains(s, "${") }
@@ -72,6 +73,9 @@ func quotesVariable(content map[string]any, path fieldpath.Path) bool {
 func (o *Object) Unknown(path fieldpath.Path) bool {
 	return slices.ContainsFunc(o.unknown, func(m masked) bool { return path.HasPrefix(m.path) })
 }
+
+// HoldsVariable reports whether any text that rules see has a "${".
+func (o *Object) HoldsVariable() bool { return regovalue.Mentions(o.value, "${") }
 
 // Partial reports whether any value of the object is unknown.
 func (o *Object) Partial() bool { return len(o.unknown) > 0 }

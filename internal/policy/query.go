@@ -11,6 +11,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/metrics"
 	"github.com/open-policy-agent/opa/v1/topdown"
 
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 	"github.com/capz-guard/capz-guard/internal/regovm"
 )
 
@@ -89,7 +90,7 @@ func (s *Set) interpret(ctx context.Context, body ast.Body, q Query) (value ast.
 		ctx = withBudget(ctx)
 	}
 	err = topdown.NewQuery(body).WithCompiler(s.compiler).WithStore(s.store).WithTransaction(s.reading).
-		WithInput(q.Input).WithVirtualCache(q.Cache.interpreted).WithBaseCache(noCache{}).WithCancel(q.Cancel).WithMetrics(metrics.NoOp()).
+		WithInput(regovalue.Expand(q.Input)).WithVirtualCache(q.Cache.interpreted).WithBaseCache(noCache{}).WithCancel(q.Cancel).WithMetrics(metrics.NoOp()).
 		WithStrictBuiltinErrors(!q.Unknowns).WithBuiltins(s.builtins).
 		Iter(ctx, func(result topdown.QueryResult) error {
 			value = result[resultVar].Value

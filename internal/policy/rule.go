@@ -62,7 +62,7 @@ type Metadata struct {
 	Strict bool `json:"strict"`
 	// AsWritten rules judge the text of a manifest: a class's templates too, and nothing rendered.
 	AsWritten bool `json:"asWritten"`
-	// Needs names a part of the input without which the rule finds nothing, and so is not run.
+	// Needs names something in the input without which the rule finds nothing, and so is not run.
 	Needs string `json:"needs"`
 	// Params holds a JSON schema for each of the rule's settings.
 	Params map[string]spec.Schema `json:"params"`
@@ -151,7 +151,7 @@ func (r *Rule) readMetadata(custom map[string]any, fail func(word, format string
 	if err := r.Basis.Check(); err != nil {
 		fail("basis:", "%v", err)
 	}
-	if optional := []string{"azure", "params", "schemaErrors", "topology"}; r.Needs != "" && !slices.Contains(optional, r.Needs) {
+	if optional := []string{"azure", "params", "schemaErrors", "topology", "variable"}; r.Needs != "" && !slices.Contains(optional, r.Needs) {
 		fail("needs:", "a rule cannot need %q%s", r.Needs, suggest.HintOrList(r.Needs, optional))
 	}
 	if len(r.Operations) == 0 {

@@ -41,7 +41,7 @@ func upstreamBuiltin() *tester.Builtin {
 		if review.Object == nil {
 			return nil, rego.NewHaltError(errUnknownKind)
 		}
-		return regovalue.ToTerm(map[string]any{"object": review.Object.Term(), "upstream": review.Input(call.Context)}), nil
+		return regovalue.Expand(regovalue.ToTerm(map[string]any{"object": review.Object.Term(), "upstream": review.Input(call.Context)})), nil
 	}
 	return &tester.Builtin{
 		Decl: &ast.Builtin{Name: name, Decl: signature},
@@ -68,7 +68,7 @@ func inputBuiltin(name string, options graph.Options) *tester.Builtin {
 		if err != nil {
 			return nil, err
 		}
-		return e.Inputs(call.Context, g, o, "")[0].Document, nil
+		return regovalue.Expand(e.Inputs(call.Context, g, o, "")[0].Document), nil
 	}
 	return &tester.Builtin{
 		Decl: &ast.Builtin{Name: name, Decl: signature},

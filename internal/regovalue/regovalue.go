@@ -1,9 +1,10 @@
-// Package regovalue converts decoded YAML and JSON to Rego values and back.
+// Package regovalue converts decoded YAML and JSON to small Rego values, and back.
 package regovalue
 
 import (
 	"fmt"
 	"hash/maphash"
+	"slices"
 	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -17,7 +18,9 @@ const sharedWeight = 2048
 // It is only a cache: values never change, and a miss costs a copy.
 var (
 	recent [1 << 13]atomic.Pointer[ast.Term]
-	seed   = maphash.MakeSeed()
+	// recentNames does the same for the names of Records.
+	recentNames [1 << 12]atomic.Pointer[[]string]
+	seed        = maphash.MakeSeed()
 )
 
 // converted is a Rego value with the hash and the weight of its content.
@@ -27,7 +30,7 @@ type converted struct {
 	weight int
 }
 
-// ToTerm converts decoded YAML or JSON to a Rego value.
+// ToTerm converts decoded YAML or JSON to a Rego value, in which each map is a Record.
 func ToTerm(value any) *ast.Term { return convert(value).term }
 
 // Text is ToTerm for a string.
@@ -54,14 +57,14 @@ func convert(value any) converted {
 	default: // a typed map or list, which has not been weighed
 		c.weight = sharedWeight
 	}
-	return c.share(func(known ast.Value) bool { return known == scalar }, func() ast.Value { return scalar })
+	return c.share(func(known ast.Value) bool { return known == scalar }, func() *ast.Term { return ast.NewTerm(scalar) })
 }
 
 // share sets the term to the recent one if that is the same, else to a new one.
-func (c converted) share(same func(ast.Value) bool, build func() ast.Value) converted {
+func (c converted) share(same func(ast.Value) bool, build func() *ast.Term) converted {
 	slot := &recent[c.hash%uint64(len(recent))]
 	if c.term = slot.Load(); c.term == nil || c.weight >= sharedWeight || !same(c.term.Value) {
-		if c.term = ast.NewTerm(build()); c.weight < sharedWeight {
+		if c.term = build(); c.weight < sharedWeight {
 			slot.Store(c.term)
 		}
 	}
@@ -71,43 +74,63 @@ func (c converted) share(same func(ast.Value) bool, build func() ast.Value) conv
 func convertString(s string) converted {
 	return converted{hash: maphash.String(seed, s), weight: 16 + len(s)}.share(
 		func(known ast.Value) bool { text, ok := known.(ast.String); return ok && string(text) == s },
-		func() ast.Value { return ast.String(s) })
+		func() *ast.Term { return ast.StringTerm(s) })
 }
 
 func convertList(list []any) converted {
 	var c converted
-	items := make([]*ast.Term, len(list))
-	for i, value := range list {
+	items := make([]*ast.Term, 0, 8)
+	for _, value := range list {
 		item := convert(value)
-		items[i], c.hash, c.weight = item.term, maphash.Comparable(seed, [2]uint64{c.hash, item.hash}), c.weight+item.weight+8
+		items, c.hash, c.weight = append(items, item.term), maphash.Comparable(seed, [2]uint64{c.hash, item.hash}), c.weight+item.weight+8
 	}
 	return c.share(func(known ast.Value) bool {
 		array, same := known.(*ast.Array)
 		same = same && array.Len() == len(items)
 		for i := 0; same && i < len(items); i++ {
-			same = array.Elem(i).Equal(items[i])
+			same = Equal(array.Elem(i), items[i])
 		}
 		return same
-	}, func() ast.Value { return ast.NewArray(items...) })
+	}, func() *ast.Term { return ast.ArrayTerm(slices.Clone(items)...) })
 }
 
-func convertMap(fields map[string]any) converted {
+func convertMap(content map[string]any) converted {
 	c := converted{hash: 1}
-	items := make([][2]*ast.Term, 0, 12)
-	for name, value := range fields {
-		key, item := convertString(name), convert(value)
-		items = append(items, ast.Item(key.term, item.term))
-		c.hash += maphash.Comparable(seed, [2]uint64{key.hash, item.hash}) // a sum, since maps have no order
-		c.weight += key.weight + item.weight
+	fields := make([]Field, 0, 12)
+	for name, value := range content {
+		item := convert(value)
+		fields = append(fields, Field{name, item.term})
+		c.hash += (maphash.String(seed, name) | 1) * item.hash // a sum, since maps have no order
+		c.weight += 16 + len(name) + item.weight
 	}
+	slices.SortFunc(fields, byName)
 	return c.share(func(known ast.Value) bool {
-		object, same := known.(ast.Object)
-		same = same && object.Len() == len(items)
-		for i := 0; same && i < len(items); i++ {
-			same = items[i][1].Equal(object.Get(items[i][0]))
-		}
-		return same
-	}, func() ast.Value { return ast.NewObject(items...) })
+		r, same := known.(*Record)
+		return same && areNamesOf(r.names, fields) && slices.EqualFunc(r.values, fields, func(v *ast.Term, f Field) bool { return Equal(v, f.Value) })
+	}, func() *ast.Term { return recordOf(fields) })
+}
+
+func areNamesOf(names []string, fields []Field) bool {
+	return slices.EqualFunc(names, fields, func(name string, f Field) bool { return name == f.Name })
+}
+
+func sharedNames(fields []Field) []string {
+	hash, weight := uint64(0), 0
+	for _, f := range fields {
+		hash, weight = hash+maphash.String(seed, f.Name), weight+16+len(f.Name)
+	}
+	slot := &recentNames[hash%uint64(len(recentNames))]
+	if known := slot.Load(); known != nil && areNamesOf(*known, fields) {
+		return *known
+	}
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.Name
+	}
+	if weight < sharedWeight {
+		slot.Store(&names)
+	}
+	return names
 }
 
 // ToGo converts a Rego value to what decoding its JSON would give. A set becomes a sorted list.
@@ -129,6 +152,12 @@ func ToGo(value ast.Value) any {
 		items := make([]any, v.Len())
 		for i := range items {
 			items[i] = ToGo(v.Elem(i).Value)
+		}
+		return items
+	case *Record:
+		items := make(map[string]any, v.Len())
+		for name, item := range v.All() {
+			items[name] = ToGo(item.Value)
 		}
 		return items
 	case ast.Object:

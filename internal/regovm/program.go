@@ -1,5 +1,5 @@
 // Package regovm runs Rego that OPA's planner has compiled ahead of time. It needs no parsing or compiling at start, and
-// takes a fraction of the time of OPA's interpreter. Values and builtins are OPA's own. Where an evaluation meets an
+// takes a fraction of the time of OPA's interpreter. Builtins are OPA's own. Where an evaluation meets an
 // error, it only says so: the interpreter then gives the answer.
 package regovm
 
@@ -9,8 +9,9 @@ import (
 	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"github.com/open-policy-agent/opa/v1/topdown"
 	"github.com/valyala/fastjson"
+
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 )
 
 // opcode is a statement of OPA's intermediate representation. The comments name the operands.
@@ -58,7 +59,7 @@ type instruction struct {
 	// arguments are those of a call, and callee or builtin is what it calls.
 	arguments []operand
 	callee    *function
-	builtin   topdown.BuiltinFunc
+	builtin   *builtin
 	blocks    [][]instruction
 }
 
@@ -147,7 +148,7 @@ func (p *Program) readInstruction(items []*fastjson.Value) instruction {
 	if name := head[1:]; in.op == opCall {
 		in.callee, in.arguments = p.functions[name], readOperands(items[2:end])
 	} else if name != "" {
-		in.builtin, in.arguments = topdown.GetBuiltin(name), readOperands(items[2:end])
+		in.builtin, in.arguments = newBuiltin(name), readOperands(items[2:end])
 	}
 	return in
 }
@@ -174,11 +175,10 @@ func readConstant(value *fastjson.Value) *ast.Term {
 	case "a":
 		return ast.ArrayTerm(terms...)
 	case "s":
+		for i := range terms {
+			terms[i] = regovalue.Expand(terms[i])
+		}
 		return ast.SetTerm(terms...)
 	}
-	pairs := make([][2]*ast.Term, len(terms)/2)
-	for i := range pairs {
-		pairs[i] = ast.Item(terms[2*i], terms[2*i+1])
-	}
-	return ast.ObjectTerm(pairs...)
+	return objectOf(terms)
 }

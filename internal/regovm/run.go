@@ -1,6 +1,7 @@
 package regovm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -8,6 +9,8 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/metrics"
 	"github.com/open-policy-agent/opa/v1/topdown"
+
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 )
 
 // ErrUndecided is a failure of a builtin, a conflict between values, or a rule that the program lacks.
@@ -155,7 +158,7 @@ func (m *machine) run(block []instruction, locals, constants []*ast.Term) int { 
 			locals[in.a] = read(in.b, locals, constants)
 		case opAssignOnce:
 			value := read(in.b, locals, constants)
-			if old := locals[in.a]; old != nil && !old.Equal(value) {
+			if old := locals[in.a]; old != nil && !regovalue.Equal(old, value) {
 				return m.abort(ErrUndecided)
 			}
 			locals[in.a] = value
@@ -165,7 +168,7 @@ func (m *machine) run(block []instruction, locals, constants []*ast.Term) int { 
 			locals[in.a] = m.dot(read(in.b, locals, constants), read(in.c, locals, constants))
 			holds = locals[in.a] != nil
 		case opLen:
-			locals[in.a] = length(read(in.b, locals, constants))
+			locals[in.a] = cmp.Or(length(read(in.b, locals, constants)), ast.InternedTerm(0))
 		case opCall, opBuiltin, opRelation:
 			if locals[in.a] = m.invoke(in, locals, constants); m.err != nil {
 				return aborted
@@ -175,22 +178,21 @@ func (m *machine) run(block []instruction, locals, constants []*ast.Term) int { 
 			array := own(&locals[in.a])
 			array.Value = array.Value.(*ast.Array).Append(read(in.b, locals, constants))
 		case opAdd:
-			own(&locals[in.a]).Value.(ast.Set).Add(read(in.b, locals, constants))
+			own(&locals[in.a]).Value.(ast.Set).Add(regovalue.Expand(read(in.b, locals, constants)))
 		case opInsert, opInsertOnce:
-			object, isObject := own(&locals[in.a]).Value.(ast.Object)
 			key, value := read(in.b, locals, constants), read(in.c, locals, constants)
-			if !isObject || in.op == opInsertOnce && object.Get(key) != nil && !object.Get(key).Equal(value) {
+			old := get(locals[in.a], key)
+			if in.op == opInsertOnce && old != nil && !regovalue.Equal(old, value) || !insert(&locals[in.a], key, value) {
 				return m.abort(ErrUndecided)
 			}
-			object.Insert(key, value)
 		case opEqual, opNotEqual:
-			holds = read(in.a, locals, constants).Equal(read(in.b, locals, constants)) == (in.op == opEqual)
+			holds = regovalue.Equal(read(in.a, locals, constants), read(in.b, locals, constants)) == (in.op == opEqual)
 		case opDefined, opUndefined:
 			holds = (locals[in.a] != nil) == (in.op == opDefined)
 		case opIsArray:
 			_, holds = read(in.a, locals, constants).Value.(*ast.Array)
 		case opIsObject:
-			_, holds = read(in.a, locals, constants).Value.(ast.Object)
+			holds = isObject(read(in.a, locals, constants))
 		case opIsSet:
 			_, holds = read(in.a, locals, constants).Value.(ast.Set)
 		case opScan:
@@ -224,44 +226,12 @@ func (m *machine) run(block []instruction, locals, constants []*ast.Term) int { 
 
 func (m *machine) dot(collection, key *ast.Term) *ast.Term {
 	if collection != m.program.tables {
-		return collection.Get(key)
+		return get(collection, key)
 	}
 	if name, _ := key.Value.(ast.String); m.program.table[string(name)] != nil {
 		return m.program.table[string(name)]()
 	}
 	return nil
-}
-
-func length(t *ast.Term) *ast.Term {
-	if collection, ok := t.Value.(interface{ Len() int }); ok {
-		return ast.InternedTerm(collection.Len())
-	}
-	return ast.InternedTerm(0)
-}
-
-// building is the location of each collection that an evaluation has made, and may still add to.
-var building = &ast.Location{}
-
-// own replaces a constant in a local by a copy that can be added to.
-func own(local **ast.Term) *ast.Term {
-	if shared := *local; shared.Location != building {
-		*local = &ast.Term{Location: building, Value: shared.Value}
-		switch value := shared.Value.(type) {
-		case *ast.Array:
-			elements := make([]*ast.Term, value.Len(), value.Len()+4)
-			for i := range elements {
-				elements[i] = value.Elem(i)
-			}
-			(*local).Value = ast.NewArray(elements...)
-		case ast.Set:
-			(*local).Value = ast.NewSet(value.Slice()...)
-		case ast.Object:
-			object := ast.NewObject()
-			value.Foreach(object.Insert)
-			(*local).Value = object
-		}
-	}
-	return *local
 }
 
 func (m *machine) invoke(in *instruction, locals, constants []*ast.Term) *ast.Term {
@@ -274,10 +244,19 @@ func (m *machine) invoke(in *instruction, locals, constants []*ast.Term) *ast.Te
 	for i, argument := range in.arguments {
 		operands[i] = read(argument, locals, constants)
 	}
+	if in.builtin.shortcut != nil {
+		if value := in.builtin.shortcut(operands); value != nil {
+			m.pop(operands)
+			return value
+		}
+	}
+	for i := 0; i < len(operands) && !in.builtin.blind; i++ {
+		operands[i] = regovalue.Expand(operands[i])
+	}
 	if m.result, m.results = nil, nil; in.op == opRelation {
 		take = m.gather
 	}
-	err := in.builtin(m.builtins, operands, take)
+	err := in.builtin.call(m.builtins, operands, take)
 	m.pop(operands)
 	if halt, halted := errors.AsType[topdown.Halt](err); halted && topdown.IsCancel(halt.Err) {
 		m.err = halt.Err
@@ -309,6 +288,12 @@ func (m *machine) scan(in *instruction, locals, constants []*ast.Term) (left int
 	case *ast.Array:
 		for i := range elements.Len() {
 			if stops(ast.InternedTerm(i), elements.Elem(i)) {
+				break
+			}
+		}
+	case *regovalue.Record:
+		for name, value := range elements.All() {
+			if stops(regovalue.Text(name), value) {
 				break
 			}
 		}

@@ -29,8 +29,9 @@ var crdFiles embed.FS
 // crd is the schema of one version of one kind.
 type crd struct {
 	whole *structural.Structural
-	// defaults holds only the branches that lead to a default, and is nil where there is none.
-	defaults  *structural.Structural
+	// These hold only the branches that lead to a default, and to a list whose entries must differ. Each is nil for none.
+	defaults, keyedLists *structural.Structural
+
 	outline   func() *outline
 	validator func() validate.ValueValidator
 	cel       func() []celBranch
@@ -88,7 +89,7 @@ func newCRD(root *apiextensionsv1.JSONSchemaProps) (*crd, error) {
 	}
 	validator := sync.OnceValue(func() validate.ValueValidator { return newValidator(whole.ToKubeOpenAPI(), "") })
 	branches := sync.OnceValue(func() []celBranch { return celBranches(whole, nil) })
-	return &crd{whole: whole, defaults: onlyDefaults(whole), outline: lazyOutline(whole), validator: validator, cel: branches}, nil
+	return &crd{whole: whole, defaults: onlyDefaults(whole), keyedLists: onlyKeyedLists(whole), outline: lazyOutline(whole), validator: validator, cel: branches}, nil
 }
 
 func onlyDefaults(s *structural.Structural) *structural.Structural {
@@ -103,6 +104,22 @@ func onlyDefaults(s *structural.Structural) *structural.Structural {
 		}
 	}
 	if kept.Default.Object == nil && kept.Items == nil && len(kept.Properties) == 0 {
+		return nil
+	}
+	return kept
+}
+
+func onlyKeyedLists(s *structural.Structural) *structural.Structural {
+	if s == nil || s.AdditionalProperties != nil && onlyKeyedLists(s.AdditionalProperties.Structural) != nil || s.XListType != nil && *s.XListType != "atomic" {
+		return s
+	}
+	kept := &structural.Structural{Items: onlyKeyedLists(s.Items), Properties: map[string]structural.Structural{}}
+	for name, child := range s.Properties {
+		if branch := onlyKeyedLists(&child); branch != nil {
+			kept.Properties[name] = *branch
+		}
+	}
+	if kept.Items == nil && len(kept.Properties) == 0 {
 		return nil
 	}
 	return kept

@@ -10,6 +10,7 @@
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/api/v1beta1/types_class.go
 # - https://github.com/kubernetes-sigs/cluster-api/blob/v1.13.3/cmd/clusterctl/client/yamlprocessor/simple_processor.go
 # custom:
+#   needs: variable
 #   kinds:
 #   - Cluster
 #   - MachineDeployment
@@ -39,7 +40,6 @@ findings contains {
 	"key": value,
 	"message": sprintf("%s holds the variable %s, which nothing will replace.", [name, variable]),
 } if {
-	contains(sprintf("%v", [input.object.spec]), "${")
 	walk(input.object.spec, [path, value]) # regal ignore:function-arg-return
 	is_string(value)
 	not contains(value, "\n")

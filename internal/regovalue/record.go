@@ -1,0 +1,224 @@
+package regovalue
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"weak"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+)
+
+// Record is a Rego object whose keys are strings. It takes a quarter of the memory of OPA's, each of which holds a map.
+// OPA's own code does not know it: give that only what Expand returns. So a Record lies in Records and arrays alone.
+type Record struct {
+	term ast.Term
+	// names is in order, and is shared between records.
+	names  []string
+	values []*ast.Term
+	// expanded lasts until the next garbage collection.
+	expanded atomic.Pointer[weak.Pointer[ast.Term]]
+}
+
+// Field is a name with its value.
+type Field struct {
+	Name  string
+	Value *ast.Term
+}
+
+func newRecord(names []string, values []*ast.Term) *Record {
+	r := &Record{names: names, values: values}
+	r.term.Value = r
+	return r
+}
+
+// Object returns a Record of those fields that have a value. It changes the slice.
+func Object(fields ...Field) *ast.Term {
+	fields = slices.DeleteFunc(fields, func(f Field) bool { return f.Value == nil })
+	slices.SortFunc(fields, byName)
+	return recordOf(fields)
+}
+
+func byName(a, b Field) int { return cmp.Compare(a.Name, b.Name) }
+
+func recordOf(sorted []Field) *ast.Term {
+	values := make([]*ast.Term, len(sorted))
+	for i, f := range sorted {
+		values[i] = f.Value
+	}
+	return &newRecord(sharedNames(sorted), values).term
+}
+
+// With returns a copy of a Record with one field set, or left out if the value is nil.
+func With(record *ast.Term, name string, value *ast.Term) *ast.Term {
+	fields := append(make([]Field, 0, 12), Field{name, value})
+	for other, kept := range record.Value.(*Record).All() {
+		if other != name {
+			fields = append(fields, Field{other, kept})
+		}
+	}
+	return Object(fields...)
+}
+
+// At returns the value under a path of names, or nil.
+func At(t *ast.Term, path ...string) *ast.Term {
+	for i := 0; i < len(path) && t != nil; i++ {
+		if r, isRecord := t.Value.(*Record); isRecord {
+			t = r.Field(path[i])
+		} else {
+			t = t.Get(Text(path[i]))
+		}
+	}
+	return t
+}
+
+// Draft returns a copy that can be added to.
+func (r *Record) Draft() *ast.Term {
+	const room = 3
+	return &newRecord(slices.Clip(r.names), append(make([]*ast.Term, 0, len(r.values)+room), r.values...)).term
+}
+
+// Set changes a Record from Draft that no one else has seen yet.
+func (r *Record) Set(name string, value *ast.Term) {
+	if i, found := slices.BinarySearch(r.names, name); found {
+		r.values[i] = value
+	} else {
+		r.values = slices.Insert(r.values, i, value)
+		r.names = slices.Insert(slices.Grow(r.names, cap(r.values)-len(r.names)), i, name)
+	}
+}
+
+// Field returns the value with a name, or nil.
+func (r *Record) Field(name string) *ast.Term {
+	if len(r.names) > 16 {
+		if i, found := slices.BinarySearch(r.names, name); found {
+			return r.values[i]
+		}
+	} else if i := slices.Index(r.names, name); i >= 0 {
+		return r.values[i]
+	}
+	return nil
+}
+
+// Get is Field for ast.Term's Get.
+func (r *Record) Get(key *ast.Term) *ast.Term {
+	if name, isText := key.Value.(ast.String); isText {
+		return r.Field(string(name))
+	}
+	return nil
+}
+
+// Len returns the count of fields.
+func (r *Record) Len() int { return len(r.names) }
+
+// All returns the fields in the order of their names.
+func (r *Record) All() iter.Seq2[string, *ast.Term] {
+	return func(yield func(string, *ast.Term) bool) {
+		for i, name := range r.names {
+			if !yield(name, r.values[i]) {
+				return
+			}
+		}
+	}
+}
+
+// IsGround is false, since an array passes that on. Expand then sees at once whether an array holds a Record.
+func (r *Record) IsGround() bool { return false }
+
+// Hash is for ast.Value, as are the methods below. An array asks for it, and only a set would use it.
+func (r *Record) Hash() int { return len(r.names) }
+
+// Compare orders values as OPA does.
+func (r *Record) Compare(other ast.Value) int {
+	return Expand(&r.term).Value.Compare(Expand(ast.NewTerm(other)).Value)
+}
+
+// Find returns the value at a path.
+func (r *Record) Find(path ast.Ref) (ast.Value, error) { return Expand(&r.term).Value.Find(path) }
+
+func (r *Record) String() string { return Expand(&r.term).String() }
+
+// StringLength returns the length of String.
+func (r *Record) StringLength() int { return len(r.String()) }
+
+// Expand returns a value with each Record in it replaced by OPA's own object.
+func Expand(t *ast.Term) *ast.Term {
+	if t == nil || t.Value.IsGround() {
+		return t
+	}
+	switch value := t.Value.(type) {
+	case *ast.Array:
+		items := make([]*ast.Term, value.Len())
+		for i := range items {
+			items[i] = Expand(value.Elem(i))
+		}
+		return ast.ArrayTerm(items...)
+	case *Record:
+		return value.expand()
+	}
+	return t
+}
+
+func (r *Record) expand() *ast.Term {
+	if known := r.expanded.Load(); known != nil {
+		if t := known.Value(); t != nil {
+			return t
+		}
+	}
+	items := make([][2]*ast.Term, 0, 12)
+	for name, value := range r.All() {
+		items = append(items, ast.Item(Text(name), Expand(value)))
+	}
+	t := ast.ObjectTerm(items...)
+	if r.term.Location == nil { // any other is a rule's, which may still change and is soon gone
+		r.expanded.Store(new(weak.Make(t)))
+	}
+	return t
+}
+
+// Mentions reports whether any string in a value from ToTerm holds the text.
+func Mentions(t *ast.Term, text string) bool {
+	switch value := t.Value.(type) {
+	case ast.String:
+		return strings.Contains(string(value), text)
+	case *ast.Array:
+		return value.Until(func(item *ast.Term) bool { return Mentions(item, text) })
+	case *Record:
+		return slices.ContainsFunc(value.values, func(item *ast.Term) bool { return Mentions(item, text) })
+	}
+	return false
+}
+
+// Equal is ast.Term's Equal for values that may hold Records.
+func Equal(a, b *ast.Term) bool {
+	if a == b || a == nil || b == nil {
+		return a == b
+	}
+	switch x := a.Value.(type) {
+	case *Record:
+		return x.equal(b)
+	case *ast.Array:
+		y, same := b.Value.(*ast.Array)
+		same = same && x.Len() == y.Len()
+		for i := 0; same && i < x.Len(); i++ {
+			same = Equal(x.Elem(i), y.Elem(i))
+		}
+		return same
+	}
+	if y, isRecord := b.Value.(*Record); isRecord {
+		return y.equal(a)
+	}
+	return a.Equal(b)
+}
+
+func (r *Record) equal(other *ast.Term) bool {
+	switch y := other.Value.(type) {
+	case *Record:
+		return slices.Equal(r.names, y.names) && slices.EqualFunc(r.values, y.values, Equal)
+	case ast.Object:
+		return y.Len() == r.Len() && !y.Until(func(key, value *ast.Term) bool { return !Equal(r.Get(key), value) })
+	}
+	return false
+}
