@@ -68,11 +68,15 @@ type change struct {
 func (ev *evaluation) rulesReadingChangedFields() filter {
 	o := ev.request.Object
 	fields, local := o.ChangedFields(ev.request.Old)
+	if !local {
+		return everyRule
+	}
+	naming := ev.naming()
 	return func(rule *policy.Rule) bool {
-		return !local || rule.Custom || rule.AsWritten || rule.Reads.AnyField || predictsUpstream(rule) && o.Options.FromFile ||
+		return rule.Custom || rule.AsWritten || rule.Reads.AnyField || predictsUpstream(rule) && o.Options.FromFile ||
 			rule.Reads.Parts.Has(policy.Azure) && ev.azure != nil ||
 			rule.Reads.Parts.Has(policy.Addons) && o.Kind == schema.Cluster && slices.Contains(fields, "labels") ||
-			slices.ContainsFunc(fields, func(field string) bool { return rule.Reads.Names(field) })
+			slices.ContainsFunc(fields, func(field string) bool { return slices.Contains(naming[field], rule) })
 	}
 }
 

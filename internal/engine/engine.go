@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
@@ -45,7 +46,9 @@ type Engine struct {
 	sets     []*policy.Set
 	rules    map[string]*policy.Rule
 	byKind   map[*schema.Kind][]*policy.Rule
-	timeout  time.Duration
+	// naming gives the rules whose code holds each word.
+	naming  func() map[string][]*policy.Rule
+	timeout time.Duration
 	// anyStrict is false where no rule is strict in any namespace.
 	anyStrict bool
 	// library is any set, since each holds the library.
@@ -71,6 +74,7 @@ func New(s *settings.Settings, options Options, sets ...*policy.Set) (*Engine, e
 			}
 		}
 	}
+	e.naming = sync.OnceValue(e.rulesByWord)
 	e.anyStrict = e.findStrictRules()
 	var errs []error
 	for _, file := range s.Files() {
@@ -78,6 +82,16 @@ func New(s *settings.Settings, options Options, sets ...*policy.Set) (*Engine, e
 	}
 	e.findUnsetParams()
 	return e, errors.Join(errs...)
+}
+
+func (e *Engine) rulesByWord() map[string][]*policy.Rule {
+	index := map[string][]*policy.Rule{}
+	for _, r := range e.rules {
+		for _, word := range r.Reads.Literals {
+			index[word] = append(index[word], r)
+		}
+	}
+	return index
 }
 
 // IdleSettings returns the UnknownRules that are not misspelt, such as those of a custom rule that has been removed.

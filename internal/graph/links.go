@@ -9,6 +9,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
+	"github.com/capz-guard/capz-guard/internal/regovalue"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
 
@@ -52,8 +53,8 @@ func (o *Object) readLinks(content map[string]any) {
 		o.provider = providerAzure
 	}
 	if !shared(o.Kind) {
-		o.clusterName = fieldpath.Text(spec, "clusterName")
-		o.clusterLabel = fieldpath.Text(content, "metadata", "labels", clusterv1.ClusterNameLabel)
+		o.clusterName = regovalue.Shared(fieldpath.Text(spec, "clusterName"))
+		o.clusterLabel = regovalue.Shared(fieldpath.Text(content, "metadata", "labels", clusterv1.ClusterNameLabel))
 	}
 	switch o.Kind {
 	case schema.Cluster:
@@ -176,7 +177,7 @@ func (o *Object) referTo(kind *schema.Kind, namespace, name string) *Key {
 	if name == "" || strings.Contains(name, "/") {
 		return nil
 	}
-	key := Key{Kind: kind, Namespace: cmp.Or(namespace, o.Namespace), Name: name}
+	key := Key{Kind: kind, Namespace: cmp.Or(namespace, o.Namespace), Name: regovalue.Shared(name)}
 	if i, found := slices.BinarySearchFunc(o.Refs, key, Key.Compare); !found {
 		o.Refs = slices.Insert(o.Refs, i, key)
 	}

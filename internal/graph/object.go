@@ -91,7 +91,7 @@ func NewObject(content map[string]any, options Options) *Object {
 	if kind == nil {
 		return nil
 	}
-	o := &Object{Key: Key{Kind: kind}, APIVersion: apiVersion, Options: options}
+	o := &Object{Key: Key{Kind: kind}, APIVersion: regovalue.Shared(apiVersion), Options: options}
 	o.normalise(content, options)
 	o.readMetadata(content)
 	o.readLinks(content)
@@ -130,12 +130,12 @@ func (o *Object) normalise(content map[string]any, options Options) {
 
 func (o *Object) readMetadata(content map[string]any) {
 	metadata := fieldpath.Map(content, "metadata")
-	o.Name, o.UID = fieldpath.Text(metadata, "name"), fieldpath.Text(metadata, "uid")
+	o.Name, o.UID = regovalue.Shared(fieldpath.Text(metadata, "name")), fieldpath.Text(metadata, "uid")
 	if o.Name == "" {
 		o.Name = fieldpath.Text(metadata, "generateName")
 	}
 	if o.Kind.Namespaced() {
-		o.Namespace = fieldpath.Text(metadata, "namespace")
+		o.Namespace = regovalue.Shared(fieldpath.Text(metadata, "namespace"))
 	}
 	labels := fieldpath.Map(metadata, "labels")
 	if o.Kind == schema.Cluster || o.Kind == schema.Namespace {

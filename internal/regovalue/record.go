@@ -28,10 +28,25 @@ type Field struct {
 	Value *ast.Term
 }
 
-func newRecord(names []string, values []*ast.Term) *Record {
-	r := &Record{names: names, values: values}
-	r.term.Value = r
+// newRecord returns one with no values yet, and room for that many. A small one takes a single allocation.
+func newRecord(names []string, room int) (r *Record) {
+	switch {
+	case room <= 2:
+		both := new(withRoom[[2]*ast.Term])
+		r, both.values = &both.Record, both.room[:0]
+	case room <= 6:
+		both := new(withRoom[[6]*ast.Term])
+		r, both.values = &both.Record, both.room[:0]
+	default:
+		r = &Record{values: make([]*ast.Term, 0, room)}
+	}
+	r.term.Value, r.names = r, names
 	return r
+}
+
+type withRoom[T [2]*ast.Term | [6]*ast.Term] struct {
+	Record
+	room T
 }
 
 // Object returns a Record of those fields that have a value. It changes the slice.
@@ -44,11 +59,11 @@ func Object(fields ...Field) *ast.Term {
 func byName(a, b Field) int { return cmp.Compare(a.Name, b.Name) }
 
 func recordOf(sorted []Field) *ast.Term {
-	values := make([]*ast.Term, len(sorted))
-	for i, f := range sorted {
-		values[i] = f.Value
+	r := newRecord(sharedNames(sorted), len(sorted))
+	for _, f := range sorted {
+		r.values = append(r.values, f.Value)
 	}
-	return &newRecord(sharedNames(sorted), values).term
+	return &r.term
 }
 
 // With returns a copy of a Record with one field set, or left out if the value is nil.
@@ -76,8 +91,9 @@ func At(t *ast.Term, path ...string) *ast.Term {
 
 // Draft returns a copy that can be added to.
 func (r *Record) Draft() *ast.Term {
-	const room = 3
-	return &newRecord(slices.Clip(r.names), append(make([]*ast.Term, 0, len(r.values)+room), r.values...)).term
+	draft := newRecord(slices.Clip(r.names), len(r.values)+3)
+	draft.values = append(draft.values, r.values...)
+	return &draft.term
 }
 
 // Set changes a Record from Draft that no one else has seen yet.

@@ -36,6 +36,9 @@ func ToTerm(value any) *ast.Term { return convert(value).term }
 // Text is ToTerm for a string.
 func Text(s string) *ast.Term { return convertString(s).term }
 
+// Shared returns the string itself or a recent copy, so that many objects can hold one.
+func Shared(s string) string { return string(Text(s).Value.(ast.String)) }
+
 func convert(value any) converted {
 	switch v := value.(type) {
 	case string:

@@ -23,7 +23,10 @@ func Write(plan *ir.Policy, facts ast.Object) (string, error) {
 	var errs []error
 	readsInput := map[string]bool{} // the planner lists a function after those that it calls
 	for _, f := range plan.Funcs.Funcs {
-		w := writer{plan: plan, readsInput: readsInput, name: f.Name, constants: map[string]operand{}, locals: f.Return + 1, only: onlyValue(f)}
+		w := writer{
+			plan: plan, readsInput: readsInput, name: f.Name, constants: map[string]operand{}, locals: map[ir.Local]operand{ir.Input: inputLocal, ir.Data: dataLocal},
+			only: onlyValue(f), tested: tested(f), copies: map[ir.Local]operand{},
+		}
 		var parameters []string
 		for _, parameter := range f.Params[2:] {
 			parameters = append(parameters, strconv.Itoa(int(w.local(parameter))))
@@ -31,7 +34,7 @@ func Write(plan *ir.Policy, facts ast.Object) (string, error) {
 		readsInput[f.Name] = false
 		blocks := w.blocks(f.Blocks)
 		constants := slices.SortedFunc(maps.Keys(w.constants), func(a, b string) int { return int(w.constants[b] - w.constants[a]) })
-		lines = append(lines, fmt.Sprintf("%s\t[%d,%t,[%s],[%s]%s]\n", pathOf(f.Name), w.locals, !readsInput[f.Name],
+		lines = append(lines, fmt.Sprintf("%s\t[%d,%t,[%s],[%s]%s]\n", pathOf(f.Name), len(w.locals), !readsInput[f.Name],
 			strings.Join(parameters, ","), strings.Join(constants, ","), blocks))
 		errs = append(errs, w.err)
 	}
@@ -67,47 +70,29 @@ func quoted(text string) string {
 	return string(data)
 }
 
-// onlyValue reports whether each body of a function gives true. The first that holds then settles it, as in the interpreter.
-func onlyValue(f *ir.Func) bool {
-	found, all := false, true
-	_ = ir.Walk(visitor(func(statement any) {
-		if assign, ok := statement.(*ir.AssignVarOnceStmt); ok && assign.Target != f.Return {
-			found, all = true, all && isTrue(assign.Source)
-		}
-	}), f)
-	return found && all
-}
-
-func isTrue(o ir.Operand) bool {
-	value, isBool := o.Value.(*ir.Bool)
-	return isBool && bool(*value)
-}
-
-type visitor func(any)
-
-func (visitor) Before(any) {}
-func (visitor) After(any)  {}
-
-func (v visitor) Visit(node any) (ir.Visitor, error) {
-	v(node)
-	return v, nil
-}
-
 // writer writes one function.
 type writer struct {
 	plan       *ir.Policy
 	name       string
 	readsInput map[string]bool
 	constants  map[string]operand
-	locals     ir.Local
+	locals     map[ir.Local]operand
 	only       bool
-	err        error
+	tested     map[ir.Local]bool
+	// A local that would only be a copy is left out. copies holds what stands for it in the rest of its block.
+	copies map[ir.Local]operand
+	err    error
 }
 
 func (w *writer) local(l ir.Local) operand {
-	w.locals = max(w.locals, l+1)
+	if original, isCopy := w.copies[l]; isCopy {
+		return original
+	}
+	if _, known := w.locals[l]; !known {
+		w.locals[l] = operand(len(w.locals)) //nolint:gosec // a function has few
+	}
 	w.readsInput[w.name] = w.readsInput[w.name] || l == ir.Input
-	return operand(l) //nolint:gosec // a function has few
+	return w.locals[l]
 }
 
 func (w *writer) constant(t *ast.Term) operand {
@@ -138,17 +123,34 @@ func (w *writer) operand(o ir.Operand) operand {
 
 func (w *writer) blocks(blocks []*ir.Block) (text string) {
 	for _, block := range blocks {
-		var statements []string
-		for rest := block.Stmts; len(rest) > 0; {
-			if value, target, length := w.literal(rest); length > 0 {
-				statements, rest = append(statements, "["+emit(opAssign, "", w.local(target), w.constant(value))+"]"), rest[length:]
-			} else {
-				statements, rest = append(statements, "["+w.statement(rest[0])+"]"), rest[1:]
-			}
-		}
-		text += ",[" + strings.Join(statements, ",") + "]"
+		text += ",[" + strings.Join(w.block(block.Stmts), ",") + "]"
 	}
 	return text
+}
+
+func (w *writer) block(rest []ir.Stmt) (statements []string) {
+	defer func(outer map[ir.Local]operand) { w.copies = outer }(maps.Clone(w.copies))
+	for len(rest) > 0 {
+		var target ir.Local
+		var value operand
+		settled := true
+		if constant, local, length := w.literal(rest); length > 0 {
+			target, value, rest = local, w.constant(constant), rest[length:]
+		} else if copied, isCopy := rest[0].(*ir.AssignVarStmt); isCopy {
+			target, value, rest = copied.Target, w.operand(copied.Source), rest[1:]
+			source, isLocal := copied.Source.Value.(*ir.Local)
+			settled = !isLocal || !changes(rest, *source)
+		} else {
+			statements, rest = append(statements, "["+w.statement(rest[0])+"]"), rest[1:]
+			continue
+		}
+		if !settled || w.tested[target] || changes(rest, target) || endsBlock(rest) {
+			statements = append(statements, "["+emit(opAssign, "", w.local(target), value)+"]")
+		} else {
+			w.copies[target] = value
+		}
+	}
+	return statements
 }
 
 // literal folds the statements at the start of a list that build a constant, or the constant start of a collection.
@@ -217,8 +219,6 @@ func emit(op opcode, name string, operands ...operand) string {
 
 func (w *writer) statement(statement ir.Stmt) string { //nolint:gocyclo,cyclop // one case for each statement
 	switch s := statement.(type) {
-	case *ir.AssignVarStmt:
-		return emit(opAssign, "", w.local(s.Target), w.operand(s.Source))
 	case *ir.AssignIntStmt:
 		return emit(opAssign, "", w.local(s.Target), w.constant(ast.IntNumberTerm(int(s.Value))))
 	case *ir.AssignVarOnceStmt:
