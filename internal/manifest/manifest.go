@@ -3,13 +3,14 @@
 package manifest
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"strings"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 )
@@ -62,6 +63,9 @@ type Options struct {
 	Lenient bool
 }
 
+// sharedOutBytes is the size of a file whose documents are worth reading on every core. Small files are read side by side instead.
+const sharedOutBytes = 32 << 10
+
 // Parse reads every object of a file's text, in order. Good documents survive a broken sibling. A document
 // with a duplicate key is reported and also returned, with the last value, as kubectl reads it.
 func Parse(name string, text []byte, o Options) ([]*Document, []*Error) {
@@ -69,15 +73,13 @@ func Parse(name string, text []byte, o Options) ([]*Document, []*Error) {
 	parts, errs := source.split()
 	source.variables = newVariables(text, o)
 
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for _, p := range parts {
-		workers.Go(func() error {
+	if len(text) < sharedOutBytes {
+		for _, p := range parts {
 			p.read(source.variables)
-			return nil
-		})
+		}
+	} else {
+		workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(parts), func(i int) { parts[i].read(source.variables) })
 	}
-	_ = workers.Wait() // The parts hold the errors.
 
 	var documents []*Document
 	missing := map[string]bool{} // A variable without a value is reported at its first use only.
