@@ -164,7 +164,7 @@ func (c *serveCommand) fromFiles(cmd *cobra.Command, mgr manager.Manager, polici
 		}
 		for _, document := range documents {
 			if o := graph.NewObject(document.Object, graph.Options{}); o != nil && !o.FromTemplate {
-				hooks.Graph.Put(o)
+				hooks.Graph.Put(o.Frozen())
 			}
 			document.Object = nil
 		}

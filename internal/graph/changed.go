@@ -16,14 +16,14 @@ func (o *Object) ChangedFields(old *Object) (fields []string, local bool) {
 		return nil, false
 	}
 	for _, part := range []string{"metadata", "spec", "status"} {
-		a, b := regovalue.At(o.value, part), regovalue.At(old.value, part)
+		a, b := regovalue.At(o.Term(), part), regovalue.At(old.Term(), part)
 		if (a == nil) != (b == nil) {
 			return nil, false
 		}
 		fields = append(fields, differingKeys(a, b)...)
 	}
 	if i := slices.Index(fields, "annotations"); i >= 0 { // tools add their own all the time
-		annotations := func(o *Object) *ast.Term { return regovalue.At(o.value, "metadata", "annotations") }
+		annotations := func(o *Object) *ast.Term { return regovalue.At(o.Term(), "metadata", "annotations") }
 		fields = slices.Replace(fields, i, i+1, differingKeys(annotations(o), annotations(old))...)
 	}
 	return fields, true
@@ -39,7 +39,7 @@ func (o *Object) SameLinks(old *Object) bool {
 
 // SameSpec reports whether an earlier version, which may be nil, has the same spec.
 func (o *Object) SameSpec(old *Object) bool {
-	return old != nil && regovalue.Equal(regovalue.At(o.value, "spec"), regovalue.At(old.value, "spec"))
+	return old != nil && regovalue.Equal(regovalue.At(o.Term(), "spec"), regovalue.At(old.Term(), "spec"))
 }
 
 func differingKeys(a, b *ast.Term) (keys []string) {

@@ -62,7 +62,7 @@ func (s *sameKind) term() *ast.Term {
 func arrayOf(objects []*Object) *ast.Term {
 	terms := make([]*ast.Term, len(objects))
 	for i, o := range objects {
-		terms[i] = o.value
+		terms[i] = o.Term()
 	}
 	return ast.ArrayTerm(terms...)
 }

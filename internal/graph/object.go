@@ -64,7 +64,9 @@ type Object struct {
 	labels  map[string]string
 	unknown []masked
 	addon   *addon.Addon
-	value   *ast.Term
+	// One of these two is set.
+	value  *ast.Term
+	frozen *regovalue.Frozen
 }
 
 // Options says how to read an object. The zero value suits one that an API server sent.
@@ -216,18 +218,32 @@ func (o *Object) Term() *ast.Term {
 	if o == nil {
 		return nil
 	}
+	if o.frozen != nil {
+		return o.frozen.Term()
+	}
 	return o.value
+}
+
+// Frozen returns a copy for a server to keep. It costs the garbage collector less, and each request that reads it a little more.
+func (o *Object) Frozen() *Object {
+	kept := &struct { // one allocation
+		Object
+		regovalue.Frozen
+	}{Object: *o}
+	kept.Set(o.Term())
+	kept.value, kept.frozen = nil, &kept.Frozen
+	return &kept.Object
 }
 
 // Map returns a copy of the object as rules see it.
 func (o *Object) Map() map[string]any {
-	content, _ := regovalue.ToGo(o.value.Value).(map[string]any)
+	content, _ := regovalue.ToGo(o.Term().Value).(map[string]any)
 	return content
 }
 
 // Get returns a copy of the value at the path, and whether there is one.
 func (o *Object) Get(path ...any) (any, bool) {
-	value := o.value
+	value := o.Term()
 	for _, segment := range path {
 		if value = value.Get(regovalue.ToTerm(segment)); value == nil {
 			return nil, false
@@ -253,5 +269,8 @@ func (o *Object) Equal(other *Object) bool {
 	if o == nil || other == nil {
 		return o == other
 	}
-	return regovalue.Equal(o.value, other.value) && o.addon.Equal(other.addon)
+	if o.frozen != nil && other.frozen != nil {
+		return o.frozen.Same(other.frozen) && o.addon.Equal(other.addon)
+	}
+	return regovalue.Equal(o.Term(), other.Term()) && o.addon.Equal(other.addon)
 }

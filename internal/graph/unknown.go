@@ -75,7 +75,7 @@ func (o *Object) Unknown(path fieldpath.Path) bool {
 }
 
 // HoldsVariable reports whether any text that rules see has a "${".
-func (o *Object) HoldsVariable() bool { return regovalue.Mentions(o.value, "${") }
+func (o *Object) HoldsVariable() bool { return regovalue.Mentions(o.Term(), "${") }
 
 // Partial reports whether any value of the object is unknown.
 func (o *Object) Partial() bool { return len(o.unknown) > 0 }

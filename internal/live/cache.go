@@ -155,6 +155,9 @@ func (c *Cache) sync(ctx context.Context, running *sync.WaitGroup) {
 // store records what is now under a key, which may be nothing.
 func (c *Cache) store(key graph.Key, o *graph.Object) {
 	old := c.graph.Get(key)
+	if o != nil {
+		o = o.Frozen()
+	}
 	if old.Equal(o) && (o == nil || old.UID == o.UID && old.Terminating == o.Terminating) {
 		return
 	}

@@ -5,8 +5,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"sync/atomic"
-	"weak"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
@@ -16,10 +14,9 @@ import (
 type Record struct {
 	term ast.Term
 	// names is in order, and is shared between records.
-	names  []string
-	values []*ast.Term
-	// expanded lasts until the next garbage collection.
-	expanded atomic.Pointer[weak.Pointer[ast.Term]]
+	names    []string
+	values   []*ast.Term
+	expanded untilCollected
 }
 
 // Field is a name with its value.
@@ -178,10 +175,8 @@ func Expand(t *ast.Term) *ast.Term {
 }
 
 func (r *Record) expand() *ast.Term {
-	if known := r.expanded.Load(); known != nil {
-		if t := known.Value(); t != nil {
-			return t
-		}
+	if t := r.expanded.get(); t != nil {
+		return t
 	}
 	items := make([][2]*ast.Term, 0, 12)
 	for name, value := range r.All() {
@@ -189,7 +184,7 @@ func (r *Record) expand() *ast.Term {
 	}
 	t := ast.ObjectTerm(items...)
 	if r.term.Location == nil { // any other is a rule's, which may still change and is soon gone
-		r.expanded.Store(new(weak.Make(t)))
+		r.expanded.set(t)
 	}
 	return t
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -128,7 +129,7 @@ func sharedNames(fields []Field) []string {
 	}
 	names := make([]string, len(fields))
 	for i, f := range fields {
-		names[i] = f.Name
+		names[i] = strings.Clone(f.Name)
 	}
 	if weight < sharedWeight {
 		slot.Store(&names)
