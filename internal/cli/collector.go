@@ -31,7 +31,7 @@ func paceCollector(percent func(liveMiB int) int) {
 
 // serverPace keeps a usual fleet's server small. A large heap gets more headroom, since each of its bytes
 // takes longer to scan, and a request must not cost more in a large fleet.
-func serverPace(liveMiB int) int { return min(max(liveMiB, 100), 150) }
+func serverPace(liveMiB int) int { return min(max(liveMiB, 80), 150) }
 
 // commandPace lets a few files be checked without a collection, and spends up to 256 MiB on fewer collections for many.
 func commandPace(liveMiB int) int { return min(max(100, 25600/max(liveMiB, 1)), 1200) }

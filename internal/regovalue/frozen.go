@@ -89,7 +89,7 @@ func (f *Frozen) Term() *ast.Term {
 }
 
 // recentlyThawed is to code what recent is to decoded values.
-var recentlyThawed [1 << 12]atomic.Pointer[thawed]
+var recentlyThawed [1 << 11]atomic.Pointer[thawed]
 
 type thawed struct {
 	code string
