@@ -39,20 +39,27 @@ func describeAll(found map[identity]bool) (lines []string) {
 	return lines
 }
 
-// Admit skips the rules that cannot notice a change. Its answer must be that of running every rule on
-// every object, before and after, but that a template's first use may repeat its findings.
-// The changes add or remove a field of each rule's bad example, or create an object.
+// Admit skips the rules that cannot notice a change, or lack what they need, and reads frozen objects. Its answer must be
+// that of running every rule on every object, before and after, but that a template's first use may repeat its findings.
+// The changes add, remove or overwrite a field of each rule's bad example, or create an object.
 func TestSkippingRulesChangesNoVerdict(t *testing.T) {
-	set, err := policy.Builtin()
-	if err != nil {
-		t.Fatal(err)
+	engineWith := func(edit func(*policy.Rule)) *Engine {
+		set, err := policy.Builtin()
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, rule := range set.Rules {
+			edit(rule)
+		}
+		e, err := New(&settings.Settings{}, Options{}, set)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return e
 	}
-	e, err := New(&settings.Settings{}, Options{}, set)
-	if err != nil {
-		t.Fatal(err)
-	}
+	e, thorough := engineWith(func(*policy.Rule) {}), engineWith(func(rule *policy.Rule) { rule.Needs = "" })
 	random, added := rand.New(rand.NewPCG(5, 6)), 0
-	compare := func(file string, g *graph.Graph, q Request) {
+	compare := func(file string, g, frozen *graph.Graph, q Request) {
 		before, after := g.Overlay(), g.Overlay(q.Object)
 		if before.Delete(q.Object.Key); q.Old != nil {
 			before.Put(q.Old)
@@ -63,9 +70,9 @@ func TestSkippingRulesChangesNoVerdict(t *testing.T) {
 				if !o.Kind.Judged() || o.FromTemplate && o.Key != q.Object.Key {
 					continue
 				}
-				ev := e.newEvaluation(t.Context(), Admission, &q)
+				ev := thorough.newEvaluation(t.Context(), Admission, &q)
 				ev.amongNeighbours, ev.before = o.Key != q.Object.Key, before
-				for _, f := range ev.findings(g, o, everyRule) {
+				for _, f := range ev.result(g, ev.findings(g, o, everyRule)).Findings {
 					if !ev.amongNeighbours || !e.rules[f.Rule].HasFleetKeys() { // the request hears of a clash with another cluster once
 						found[f.identity()] = true
 					}
@@ -75,7 +82,7 @@ func TestSkippingRulesChangesNoVerdict(t *testing.T) {
 		}
 		want, old := everything(after), everything(before)
 		got := map[identity]bool{}
-		for _, f := range e.Admit(t.Context(), g, q).Findings {
+		for _, f := range e.Admit(t.Context(), frozen, q).Findings {
 			id := f.identity()
 			firstUse := f.Object.Key != q.Object.Key && f.Object.Kind.Template() && !q.Object.SameLinks(q.Old) && want[id]
 			got[id] = (!old[id] || !firstUse) && (f.Object.Key == q.Object.Key || !e.rules[f.Rule].HasFleetKeys())
@@ -91,17 +98,18 @@ func TestSkippingRulesChangesNoVerdict(t *testing.T) {
 	for _, file := range files {
 		data, _ := fs.ReadFile(policies.FS(), file)
 		documents, _ := manifest.Parse(file, data, manifest.Options{})
-		g := graph.New()
+		g, frozen := graph.New(), graph.New()
 		for _, document := range documents {
 			if o := graph.NewObject(document.Object, graph.Options{}); o != nil {
 				g.Put(o)
+				frozen.Put(o.Frozen())
 			}
 		}
 		for _, o := range g.Objects() {
 			if !o.Kind.Judged() {
 				continue
 			}
-			compare(file, g, Request{Operation: policy.Create, Object: o})
+			compare(file, g, frozen, Request{Operation: policy.Create, Object: o})
 			paths := slices.DeleteFunc(fieldsOf(o.Map(), nil), func(p fieldpath.Path) bool {
 				return len(p) == 1 || len(p) == 2 && p[0] == "metadata" && p[1] != "labels" && p[1] != "annotations"
 			})
@@ -109,8 +117,13 @@ func TestSkippingRulesChangesNoVerdict(t *testing.T) {
 				content := runtime.DeepCopyJSON(o.Map())
 				paths[i].Set(content, nil)
 				without := graph.NewObject(content, graph.Options{})
-				compare(file, g, Request{Operation: policy.Update, Object: o, Old: without})
-				compare(file, g, Request{Operation: policy.Update, Object: without, Old: o})
+				compare(file, g, frozen, Request{Operation: policy.Update, Object: o, Old: without})
+				compare(file, g, frozen, Request{Operation: policy.Update, Object: without, Old: o})
+				if value, _ := o.Get(paths[i]...); paths[i][0] == "spec" && fieldpath.Text(value) != "" {
+					content = o.Map()
+					paths[i].Set(content, "${OTHER}")
+					compare(file, g, frozen, Request{Operation: policy.Update, Object: graph.NewObject(content, graph.Options{}), Old: o})
+				}
 			}
 		}
 	}

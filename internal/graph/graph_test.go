@@ -76,8 +76,8 @@ func TestEachOfManyGroupsSeesAllTheOthers(t *testing.T) {
 		g.Put(workers(t, fmt.Sprint("w", i), "shop"))
 	}
 	for _, o := range g.Objects() {
-		seen := ast.NewSet(o.Term())
-		peers := g.Contexts(o, 1)[0].Term(schema.AllKinds()).Get(ast.StringTerm(kind.ID)).Value.(*ast.Array)
+		seen := ast.NewSet(regovalue.Expand(o.Term()))
+		peers := regovalue.Expand(g.Contexts(o, 1)[0].Term(schema.AllKinds())).Get(ast.StringTerm(kind.ID)).Value.(*ast.Array)
 		if peers.Foreach(seen.Add); peers.Len() != manyOfAKind || seen.Len() != manyOfAKind+1 {
 			t.Fatalf("%s sees %d groups, of which %d are others", o, peers.Len(), seen.Len()-1)
 		}

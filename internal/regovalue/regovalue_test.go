@@ -2,9 +2,11 @@ package regovalue
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"reflect"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -83,5 +85,39 @@ func TestFieldsOfALargeRecord(t *testing.T) {
 	}
 	if At(record, "100") != nil || At(With(record, "7", nil), "7") != nil || At(record, "7") == nil {
 		t.Error("a field is there that should not be, or With has changed the original")
+	}
+}
+
+func TestFreezingNeverChangesAValue(t *testing.T) {
+	random := rand.New(rand.NewPCG(6, 0))
+	for i := range 20000 {
+		want := map[string]any{"": randomValue(random, 4), "long": strings.Repeat("é\x00", random.IntN(2)*random.IntN(sharedWeight)), "labels": map[string]any{"a": "b"}}
+		var frozen, again Frozen
+		frozen.Set(With(ToTerm(want), "labels", ToTerm(map[string]string{"a": "b"})))
+		if i%5000 == 0 {
+			frozen.Term()
+			runtime.GC() // it drops what has been thawed
+		}
+		if got := ToGo(frozen.Term().Value); !reflect.DeepEqual(got, want) {
+			t.Fatalf("%#v became %#v", want, got)
+		}
+		other := maps.Clone(want)
+		other[""] = randomValue(random, 1)
+		if again.Set(ToTerm(other)); again.Same(&frozen) != reflect.DeepEqual(want, other) {
+			t.Fatalf("Same is wrong of %#v and %#v", want, other)
+		}
+	}
+}
+
+func TestWhatIsThawedOrExpandedIsNotKept(t *testing.T) {
+	var frozen Frozen
+	record := ToTerm(map[string]any{"text": strings.Repeat("a", sharedWeight)})
+	frozen.Set(record)
+	if thawed, expanded := frozen.Term(), Expand(record); frozen.Term() != thawed || Expand(record) != expanded {
+		t.Error("a value that is in use was made again")
+	}
+	runtime.GC()
+	if frozen.thawed.get() != nil || record.Value.(*Record).expanded.get() != nil {
+		t.Error("a value has outlasted a collection")
 	}
 }

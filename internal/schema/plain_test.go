@@ -80,3 +80,39 @@ func TestWhatIsPlainlyValidIsValid(t *testing.T) {
 		t.Errorf("only %d values were accepted, which proves little", accepted)
 	}
 }
+
+// withRepeats returns a value that has every field of a schema, and the same entry twice in each list.
+func withRepeats(s *structural.Structural) any {
+	if s.Items != nil {
+		return slices.Repeat([]any{withRepeats(s.Items)}, 2)
+	}
+	if s.Type != "object" {
+		return "a"
+	}
+	fields := map[string]any{}
+	for name := range s.Properties {
+		fields[name] = withRepeats(new(s.Properties[name]))
+	}
+	if s.AdditionalProperties != nil && s.AdditionalProperties.Structural != nil {
+		fields["any"] = withRepeats(s.AdditionalProperties.Structural)
+	}
+	return fields
+}
+
+func TestTheKeyedListsOfASchemaAreAllThatCanRepeat(t *testing.T) {
+	found := 0
+	for _, k := range Kinds() {
+		for _, version := range k.Versions() {
+			definition := builtin[k.ID][version]()
+			object := withRepeats(definition.whole).(map[string]any)
+			want := duplicates(definition.whole, object)
+			if got := duplicates(definition.keyedLists, object); len(got) != len(want) {
+				t.Errorf("%s/%s: %d repeats are found, of %d", k.ID, version, len(got), len(want))
+			}
+			found += len(want)
+		}
+	}
+	if found < 100 {
+		t.Errorf("only %d repeats were found, which proves little", found)
+	}
+}
