@@ -30,7 +30,8 @@ func must[T any](value T, err error) T {
 }
 
 // The shortcuts are to render nothing twice, and to judge only what a change can reach. Each change turns a rule's
-// good example into its bad one, or takes an object from it, with a file for each object and perhaps an overlay on top.
+// good example into its bad one, or takes an object from it, with a file for each object and perhaps an overlay on top,
+// which Flux may deploy.
 func TestShortcutsChangeNoVerdict(t *testing.T) {
 	e := must(engine.New(&settings.Settings{}, engine.Options{}, must(policy.Builtin())))
 	random, found := rand.New(rand.NewPCG(1, 7)), 0
@@ -42,6 +43,10 @@ func TestShortcutsChangeNoVerdict(t *testing.T) {
 				delete(files, fmt.Sprintf("c/%d.yaml", i))
 				files[fmt.Sprintf("o%d/a.yaml", i)] = &fstest.MapFile{Data: []byte(document)}
 				files[fmt.Sprintf("o%d/kustomization.yaml", i)] = &fstest.MapFile{Data: []byte("resources: [a.yaml]")}
+			}
+			if overlay && i%4 == 1 {
+				files[fmt.Sprintf("flux/%d.yaml", i)] = &fstest.MapFile{Data: fmt.Appendf(nil, `{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization,
+  metadata: {name: o%d}, spec: {path: ./o%[1]d, sourceRef: {kind: GitRepository, name: flux-system}}}`, i)}
 			}
 		}
 		return files

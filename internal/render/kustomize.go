@@ -14,7 +14,6 @@ import (
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/konfig"
-	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
@@ -117,7 +116,7 @@ func (r *renderer) build(k *kustomization) *Root {
 		results, err := b.run()
 		switch {
 		case err == nil:
-			built.Objects = b.trace(results)
+			built.Objects, built.runs = b.trace(results), b.runs
 		case partial: // It may need what is missing.
 			i := slices.IndexFunc(built.Gaps, Gap.Supplies)
 			built.Gaps[i].Clusters = clustersIn(texts...)
@@ -154,7 +153,7 @@ func (r *Root) disown() {
 	}
 }
 
-// build is one run of kustomize, and the file system that it sees.
+// build is that of one kustomization, and the file system that kustomize sees.
 type build struct {
 	// FileSystem is nil: a build calls only the methods below.
 	filesys.FileSystem
@@ -167,6 +166,7 @@ type build struct {
 	served, batch batch
 	specs         map[*kustomization]types.Kustomization
 	sizes         map[*kustomization]int
+	runs          []*run
 }
 
 // mark starts the annotations that tell which kustomizations an object went through. Kustomize keeps those of
@@ -223,19 +223,15 @@ func (b *build) run() (results []map[string]any, err error) {
 }
 
 func (b *build) kustomize() ([]map[string]any, error) {
-	options := &krusty.Options{LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig(), Reorder: krusty.ReorderOptionNone}
-	resources, err := krusty.MakeKustomizer(options).Run(b, b.parts[len(b.parts)-1].folder)
+	done, err := runKustomize(b, b.parts[len(b.parts)-1].folder, b.renderer.earlierRuns)
 	if err != nil {
 		return nil, err
 	}
-	results := make([]map[string]any, resources.Size())
-	for i, resource := range resources.Resources() {
-		data, err := resource.MarshalJSON()
-		if err == nil {
-			err = utiljson.Unmarshal(data, &results[i])
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s %s: %w", resource.GetKind(), resource.GetName(), err)
+	b.runs = append(b.runs, done)
+	results := make([]map[string]any, len(done.objects))
+	for i, data := range done.objects {
+		if err := utiljson.Unmarshal(data, &results[i]); err != nil {
+			return nil, err
 		}
 	}
 	return results, nil

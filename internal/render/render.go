@@ -29,7 +29,8 @@ type Input struct {
 	Variables manifest.Options
 	// Namespace is that of such a chart's release.
 	Namespace string
-	// Other holds the roots of another state of the same input. Those that would come out alike are returned as they are.
+	// Other holds the roots of another state of the same input. Those that would come out alike are returned as they are,
+	// and kustomize is not called again for what it has built there.
 	Other []*Root
 }
 
@@ -48,6 +49,7 @@ type renderer struct {
 	holding        map[string][]*unit // by kind
 	deployed       map[string]*Root   // by all that went into each
 	rendered       []*Root            // the same, in order
+	earlierRuns    map[string][]*run  // those of Other, by their start
 	commonestURLs  func() []string
 }
 
@@ -88,7 +90,7 @@ func newRenderer(in Input) *renderer {
 		Input: in, repository: source.NewRepository(slices.Concat(in.Values, in.With, in.Files)),
 		judged: map[string]bool{}, seen: map[string]bool{}, kustomizations: map[string]*kustomization{},
 		parsed: map[string]*resourceFile{}, charts: map[string]*chartFolder{}, deployed: map[string]*Root{}, walks: map[string][]walked{},
-		holding: map[string][]*unit{},
+		holding: map[string][]*unit{}, earlierRuns: runsOf(in.Other),
 	}
 	r.commonestURLs = sync.OnceValue(r.countURLs)
 	for _, f := range in.With {

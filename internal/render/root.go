@@ -32,6 +32,8 @@ type Root struct {
 
 	// uses holds the files that the root was made from.
 	uses map[string]bool
+	// runs holds the calls of kustomize that went into it.
+	runs []*run
 	// named is set if the user asked for the root itself, and not only for some of its files.
 	named    bool
 	index    map[[2]string][]*Object
@@ -178,7 +180,7 @@ func (r *Root) fail(message report.Message, texts ...[]byte) {
 // absorb takes over what was met on the way to a part of the root.
 func (r *Root) absorb(part *Root) {
 	r.Errors, r.Gaps, r.Secrets = append(r.Errors, part.Errors...), append(r.Gaps, part.Gaps...), append(r.Secrets, part.Secrets...)
-	r.Draft = r.Draft || part.Draft
+	r.Draft, r.runs = r.Draft || part.Draft, append(r.runs, part.runs...)
 	for path := range part.uses {
 		r.use(path)
 	}
