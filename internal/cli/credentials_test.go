@@ -7,7 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	azfake "github.com/Azure/azure-sdk-for-go/sdk/azcore/fake"
+
+	"github.com/capz-guard/capz-guard/internal/azure"
+	"github.com/capz-guard/capz-guard/internal/azure/azuretest"
 	"github.com/capz-guard/capz-guard/internal/report"
+	"github.com/capz-guard/capz-guard/test/cluster"
 )
 
 // marker is a valid number too, so that it can be mistyped as one.
@@ -83,7 +88,7 @@ func plant(ways []string) string {
 	return strings.Join(documents, "---\n")
 }
 
-func TestNoOutputHoldsACredential(t *testing.T) {
+func writePlanted(t *testing.T) {
 	t.Chdir(t.TempDir())
 	t.Setenv("PLANTED", "az login -p "+marker)
 	for name, text := range map[string]string{
@@ -95,12 +100,30 @@ func TestNoOutputHoldsACredential(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	const rules = " --policy quotes.rego --policy fails.rego"
+}
+
+const plantedRules = " --policy quotes.rego --policy fails.rego"
+
+// wantNoCredential takes a text that proves that the command did its work.
+func wantNoCredential(t *testing.T, command, output, proof string) {
+	t.Helper()
+	if !strings.Contains(output, proof) {
+		t.Errorf("%s: the output lacks %q: %.500s", command, proof, output)
+	}
+	for line := range strings.Lines(output) {
+		if strings.Contains(line, marker) {
+			t.Errorf("%s: %.400s", command, line)
+		}
+	}
+}
+
+func TestNoOutputHoldsACredential(t *testing.T) {
+	writePlanted(t)
 	commands := map[string]string{
 		"check --admission --template planted.yaml unreadable.yaml": "denials",
-		"fix --env planted.yaml" + rules:                            "+  added: x",
+		"fix --env planted.yaml" + plantedRules:                     "+  added: x",
 		"check --env -o json planted.yaml":                          "pathSegments",
-		"check commands.yaml --base before.yaml" + rules:            "preKubeadmCommands",
+		"check commands.yaml --base before.yaml" + plantedRules:     "preKubeadmCommands",
 		"check commands.yaml --base before.yaml -o json":            "effect",
 		"diagnose --from dump.yaml --save saved.yaml":               "Cluster",
 		"fix --env unreadable.yaml":                                 "invalid YAML",
@@ -108,20 +131,48 @@ func TestNoOutputHoldsACredential(t *testing.T) {
 		"policy input commands.yaml --object Cluster":               `"object"`,
 	}
 	for _, format := range report.Formats() {
-		commands["check --env commands.yaml unreadable.yaml -o "+format+rules] = "rule fails failed"
+		commands["check --env commands.yaml unreadable.yaml -o "+format+plantedRules] = "rule fails failed"
 	}
 	for command, proof := range commands {
 		var output strings.Builder
 		Main(strings.Fields(command), strings.NewReader(""), &output, &output)
 		saved, _ := os.ReadFile("saved.yaml") // once diagnose has run
-		output.Write(saved)
-		if !strings.Contains(output.String(), proof) {
-			t.Errorf("%s: the output lacks %q: %.500s", command, proof, &output)
+		wantNoCredential(t, command, output.String()+string(saved), proof)
+	}
+}
+
+func TestFactsHoldNoCredential(t *testing.T) {
+	writePlanted(t)
+	var c factsCommand
+	var output strings.Builder
+	cmd := c.command()
+	c.rules.azure.source = azure.Options{Credential: &azfake.TokenCredential{}, Transport: azuretest.New()}
+	cmd.SetArgs(strings.Fields("--env planted.yaml unreadable.yaml" + plantedRules))
+	cmd.SetOut(&output)
+	cmd.SetErr(&output)
+	wantNoCredential(t, "facts", fmt.Sprint(cmd.Execute(), &output), "rule fails failed")
+}
+
+func TestAnAuditHoldsNoCredential(t *testing.T) {
+	c := cluster.ForTest(t, cluster.Options{})
+	ns, stored := c.Namespace(t), 0
+	for document := range strings.SplitSeq(plant(mistyped), "---\n") {
+		objects, err := cluster.Decode(document)
+		if err != nil {
+			t.Fatal(err)
 		}
-		for line := range strings.Lines(output.String()) {
-			if strings.Contains(line, marker) {
-				t.Errorf("%s: %.400s", command, line)
-			}
+		if objects[0].SetNamespace(ns.Name); c.Client.Create(t.Context(), objects[0]) == nil { // most break their schemas
+			stored++
 		}
+	}
+	if t.Logf("%d objects were stored", stored); stored < 40 {
+		t.Error("that proves little")
+	}
+	writePlanted(t)
+	for _, format := range report.Formats() {
+		var output strings.Builder
+		command := "audit --read-secrets -o " + format + plantedRules
+		Main(append(strings.Fields(command), "--kubeconfig", c.Kubeconfig), nil, &output, &output)
+		wantNoCredential(t, command, output.String(), "rule fails failed")
 	}
 }
