@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"weak"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
@@ -19,20 +18,6 @@ type Frozen struct {
 	code   string
 	thawed untilCollected
 }
-
-// untilCollected holds a value until the next garbage collection, or for as long as anything else does.
-type untilCollected struct {
-	pointer atomic.Pointer[weak.Pointer[ast.Term]]
-}
-
-func (u *untilCollected) get() *ast.Term {
-	if known := u.pointer.Load(); known != nil {
-		return known.Value()
-	}
-	return nil
-}
-
-func (u *untilCollected) set(t *ast.Term) { u.pointer.Store(new(weak.Make(t))) }
 
 // Set takes a value from ToTerm. Call it once.
 func (f *Frozen) Set(t *ast.Term) { f.code = string(appendCode(make([]byte, 0, 1024), t.Value)) }

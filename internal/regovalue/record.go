@@ -137,58 +137,6 @@ func (r *Record) All() iter.Seq2[string, *ast.Term] {
 	}
 }
 
-// IsGround is false, since an array passes that on. Expand then sees at once whether an array holds a Record.
-func (r *Record) IsGround() bool { return false }
-
-// Hash is for ast.Value, as are the methods below. An array asks for it, and only a set would use it.
-func (r *Record) Hash() int { return len(r.names) }
-
-// Compare orders values as OPA does.
-func (r *Record) Compare(other ast.Value) int {
-	return Expand(&r.term).Value.Compare(Expand(ast.NewTerm(other)).Value)
-}
-
-// Find returns the value at a path.
-func (r *Record) Find(path ast.Ref) (ast.Value, error) { return Expand(&r.term).Value.Find(path) }
-
-func (r *Record) String() string { return Expand(&r.term).String() }
-
-// StringLength returns the length of String.
-func (r *Record) StringLength() int { return len(r.String()) }
-
-// Expand returns a value with each Record in it replaced by OPA's own object.
-func Expand(t *ast.Term) *ast.Term {
-	if t == nil || t.Value.IsGround() {
-		return t
-	}
-	switch value := t.Value.(type) {
-	case *ast.Array:
-		items := make([]*ast.Term, value.Len())
-		for i := range items {
-			items[i] = Expand(value.Elem(i))
-		}
-		return ast.ArrayTerm(items...)
-	case *Record:
-		return value.expand()
-	}
-	return t
-}
-
-func (r *Record) expand() *ast.Term {
-	if t := r.expanded.get(); t != nil {
-		return t
-	}
-	items := make([][2]*ast.Term, 0, 12)
-	for name, value := range r.All() {
-		items = append(items, ast.Item(Text(name), Expand(value)))
-	}
-	t := ast.ObjectTerm(items...)
-	if r.term.Location == nil { // any other is a rule's, which may still change and is soon gone
-		r.expanded.set(t)
-	}
-	return t
-}
-
 // Mentions reports whether any string in a value from ToTerm holds the text.
 func Mentions(t *ast.Term, text string) bool {
 	switch value := t.Value.(type) {
@@ -198,38 +146,6 @@ func Mentions(t *ast.Term, text string) bool {
 		return value.Until(func(item *ast.Term) bool { return Mentions(item, text) })
 	case *Record:
 		return slices.ContainsFunc(value.values, func(item *ast.Term) bool { return Mentions(item, text) })
-	}
-	return false
-}
-
-// Equal is ast.Term's Equal for values that may hold Records.
-func Equal(a, b *ast.Term) bool {
-	if a == b || a == nil || b == nil {
-		return a == b
-	}
-	switch x := a.Value.(type) {
-	case *Record:
-		return x.equal(b)
-	case *ast.Array:
-		y, same := b.Value.(*ast.Array)
-		same = same && x.Len() == y.Len()
-		for i := 0; same && i < x.Len(); i++ {
-			same = Equal(x.Elem(i), y.Elem(i))
-		}
-		return same
-	}
-	if y, isRecord := b.Value.(*Record); isRecord {
-		return y.equal(a)
-	}
-	return a.Equal(b)
-}
-
-func (r *Record) equal(other *ast.Term) bool {
-	switch y := other.Value.(type) {
-	case *Record:
-		return slices.Equal(r.names, y.names) && slices.EqualFunc(r.values, y.values, Equal)
-	case ast.Object:
-		return y.Len() == r.Len() && !y.Until(func(key, value *ast.Term) bool { return !Equal(r.Get(key), value) })
 	}
 	return false
 }
