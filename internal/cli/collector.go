@@ -8,11 +8,9 @@ import (
 	"slices"
 )
 
-// PaceCollector tunes the process's garbage collector for a command line.
+// PaceCollector tunes the process's garbage collector for a command line. A server does that once it has a graph.
 func PaceCollector(args []string) {
-	if slices.Index(args, "serve") == 0 {
-		paceCollector(serverPace)
-	} else {
+	if slices.Index(args, "serve") != 0 {
 		paceCollector(commandPace)
 	}
 }
@@ -29,9 +27,12 @@ func paceCollector(percent func(liveMiB int) int) {
 	runtime.AddCleanup(new([32]byte), paceCollector, percent) // the next collection frees it
 }
 
-// serverPace keeps a usual fleet's server small. A large heap gets more headroom, since each of its bytes
-// takes longer to scan, and a request must not cost more in a large fleet.
-func serverPace(liveMiB int) int { return min(max(liveMiB, 80), 150) }
+// serverPace keeps a usual fleet's server small, and one under costly reviews too. A large fleet gets headroom
+// in step with its objects: a collection visits each of them, and a request must not cost more for that.
+func serverPace(objects, liveMiB int) int {
+	const objectsPerMiB = 450
+	return max(80, 100*objects/objectsPerMiB/max(liveMiB, 1))
+}
 
 // commandPace lets a few files be checked without a collection, and spends up to 256 MiB on fewer collections for many.
 func commandPace(liveMiB int) int { return min(max(100, 25600/max(liveMiB, 1)), 1200) }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -140,6 +141,8 @@ func (c *serveCommand) assemble(cmd *cobra.Command, logger logr.Logger) (manager
 	if err != nil {
 		return nil, err
 	}
+	runtime.GC() // The pace must not count the text of files.
+	paceCollector(func(liveMiB int) int { return serverPace(hooks.Graph.Len(), liveMiB) })
 	return mgr, errors.Join(c.listen(mgr, hooks), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("shutdown", c.serving))
 }
 

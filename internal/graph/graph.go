@@ -178,6 +178,13 @@ func (g *Graph) Get(key Key) *Object {
 	return o
 }
 
+// Len returns the count of objects in a graph that is no overlay.
+func (g *Graph) Len() int {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	return len(g.objects)
+}
+
 // NoLimit asks for every match.
 const NoLimit = 1 << 30
 
