@@ -9,7 +9,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// Record is a Rego object whose keys are strings. It takes a quarter of the memory of OPA's, each of which holds a map.
+// Record is a Rego object whose keys are strings. It takes a third of the memory of OPA's, each of which holds a map.
 // OPA's own code does not know it: give that only what Expand returns. So a Record lies in Records and arrays alone.
 type Record struct {
 	term ast.Term

@@ -1,6 +1,6 @@
 // Package regovm runs Rego that OPA's planner has compiled ahead of time. It needs no parsing or compiling at start, and
-// takes a fraction of the time of OPA's interpreter. Builtins are OPA's own. Where an evaluation meets an
-// error, it only says so: the interpreter then gives the answer.
+// takes a fraction of the time of OPA's interpreter. Builtins are OPA's own, but for a few shortcuts.
+// Where an evaluation meets an error, it only says so: the interpreter then gives the answer.
 package regovm
 
 import (
