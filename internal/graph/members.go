@@ -137,17 +137,17 @@ func isFromTemplate(o *Object) bool { return o.FromTemplate }
 // follow adds all that the objects lead to, short of Secrets and of what a shared object names. It returns them by key.
 func (g *Graph) follow(objects []*Object) []*Object {
 	objects = sortObjects(slices.Grow(objects, 12))
-	for next := objects; len(next) > 0; {
-		found := make([]*Object, 0, 12)
-		for _, o := range next {
-			for i := 0; i < len(o.Refs) && !shared(o.Kind); i++ {
-				if key := o.Refs[i]; key.Kind != schema.Secret && !holdsKey(objects, key) {
-					found = g.appendFound(found, o.Refs[i:i+1])
+	queue := append(make([]*Object, 0, 24), objects...)
+	for i := 0; i < len(queue); i++ {
+		if shared(queue[i].Kind) {
+			continue
+		}
+		for _, key := range queue[i].Refs {
+			if position, found := slices.BinarySearchFunc(objects, key, byKey); !found && key.Kind != schema.Secret {
+				if target := g.Get(key); target != nil {
+					objects, queue = slices.Insert(objects, position, target), append(queue, target)
 				}
 			}
-		}
-		if next = sortObjects(found); len(next) > 0 {
-			objects = sortObjects(append(objects, next...))
 		}
 	}
 	return objects
