@@ -29,12 +29,12 @@ var crdFiles embed.FS
 // crd is the schema of one version of one kind.
 type crd struct {
 	whole *structural.Structural
-	// These hold only the branches that lead to a default, and to a list whose entries must differ. Each is nil for none.
-	defaults, keyedLists *structural.Structural
-
-	outline   func() *outline
-	validator func() validate.ValueValidator
-	cel       func() []celBranch
+	// defaults and keyedLists hold only the branches that lead to one.
+	defaults   *structural.Structural
+	keyedLists func() *structural.Structural
+	outline    func() *outline
+	validator  func() validate.ValueValidator
+	cel        func() []celBranch
 }
 
 // versions holds the schemas of one kind.
@@ -89,33 +89,18 @@ func newCRD(root *apiextensionsv1.JSONSchemaProps) (*crd, error) {
 	}
 	validator := sync.OnceValue(func() validate.ValueValidator { return newValidator(whole.ToKubeOpenAPI(), "") })
 	branches := sync.OnceValue(func() []celBranch { return celBranches(whole, nil) })
-	return &crd{whole: whole, defaults: onlyDefaults(whole), keyedLists: onlyKeyedLists(whole), outline: lazyOutline(whole), validator: validator, cel: branches}, nil
+	keyedLists := sync.OnceValue(func() *structural.Structural { return branchesTo(whole, isKeyed) })
+	return &crd{whole: whole, defaults: branchesTo(whole, hasDefault), keyedLists: keyedLists, outline: lazyOutline(whole), validator: validator, cel: branches}, nil
 }
 
-func onlyDefaults(s *structural.Structural) *structural.Structural {
-	if s == nil {
-		return nil
-	}
-	kept := &structural.Structural{Items: onlyDefaults(s.Items), Properties: map[string]structural.Structural{}}
-	kept.Default = s.Default
-	for name, child := range s.Properties {
-		if branch := onlyDefaults(&child); branch != nil {
-			kept.Properties[name] = *branch
-		}
-	}
-	if kept.Default.Object == nil && kept.Items == nil && len(kept.Properties) == 0 {
-		return nil
-	}
-	return kept
-}
-
-func onlyKeyedLists(s *structural.Structural) *structural.Structural {
-	if s == nil || s.AdditionalProperties != nil && onlyKeyedLists(s.AdditionalProperties.Structural) != nil || s.XListType != nil && *s.XListType != "atomic" {
+// branchesTo returns a schema with only the fields and items that lead to a wanted part, or nil where there is none.
+func branchesTo(s *structural.Structural, wanted func(*structural.Structural) bool) *structural.Structural {
+	if s == nil || wanted(s) {
 		return s
 	}
-	kept := &structural.Structural{Items: onlyKeyedLists(s.Items), Properties: map[string]structural.Structural{}}
+	kept := &structural.Structural{Items: branchesTo(s.Items, wanted), Properties: map[string]structural.Structural{}}
 	for name, child := range s.Properties {
-		if branch := onlyKeyedLists(&child); branch != nil {
+		if branch := branchesTo(&child, wanted); branch != nil {
 			kept.Properties[name] = *branch
 		}
 	}
@@ -123,6 +108,13 @@ func onlyKeyedLists(s *structural.Structural) *structural.Structural {
 		return nil
 	}
 	return kept
+}
+
+func hasDefault(s *structural.Structural) bool { return s.Default.Object != nil }
+
+// isKeyed holds for a list whose entries must differ, and for a map whose values may hold one.
+func isKeyed(s *structural.Structural) bool {
+	return s.XListType != nil && *s.XListType != "atomic" || s.AdditionalProperties != nil && branchesTo(s.AdditionalProperties.Structural, isKeyed) != nil
 }
 
 // Versions returns the served versions, the preferred one first. It is nil for a kind without a CRD schema.

@@ -106,7 +106,7 @@ func TestTheKeyedListsOfASchemaAreAllThatCanRepeat(t *testing.T) {
 			definition := builtin[k.ID][version]()
 			object := withRepeats(definition.whole).(map[string]any)
 			want := duplicates(definition.whole, object)
-			if got := duplicates(definition.keyedLists, object); len(got) != len(want) {
+			if got := duplicates(definition.keyedLists(), object); len(got) != len(want) {
 				t.Errorf("%s/%s: %d repeats are found, of %d", k.ID, version, len(got), len(want))
 			}
 			found += len(want)

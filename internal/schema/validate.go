@@ -53,7 +53,7 @@ func (c *CRDs) Validate(k *Kind, version string, obj map[string]any) []Error {
 		return k.unserved(version, served.names())
 	}
 	definition := served[version]()
-	found := append(metadataErrors(obj), duplicates(definition.keyedLists, obj)...)
+	found := append(metadataErrors(obj), duplicates(definition.keyedLists(), obj)...)
 	if !definition.outline().accepts(obj) {
 		for _, e := range unknownFields(definition.whole, definition.whole, obj, nil) {
 			e.MaybeNewer = e.MaybeNewer && !own && !served.declare(e.Path)
