@@ -115,15 +115,15 @@ func (k *Kind) explain(failure *openapierrors.Validation, root *structural.Struc
 		return problem(path, Enum, fmt.Sprintf("is %s, and must be one of %s", shown, strings.Join(allowed, ", ")), suggestion)
 	case failure.Code() == openapierrors.InvalidTypeCode && s.ValueValidation.Format == "byte":
 		return problem(path, Invalid, "is not base64", "encode the value with base64")
+	case failure.Code() == openapierrors.InvalidTypeCode && s.ValueValidation.Format == "date-time":
+		return problem(path, Invalid, fmt.Sprintf("is %s, which is not a valid date-time", shown), `write it as "2026-01-31T09:00:00Z"`)
 	case failure.Code() == openapierrors.InvalidTypeCode:
 		return problem(path, Invalid, fmt.Sprintf("is %s, which is not a valid %s", shown, s.ValueValidation.Format), "correct the value")
+	case isEmpty(value):
+		return problem(path, Invalid, "may not be empty", "fill it in, or leave the field out if it is optional")
 	}
-	_, limit, _ := strings.Cut(failure.Error(), " in body ")
-	if limit == "" {
-		limit = "is refused: " + strings.TrimPrefix(failure.Error(), failure.Name+" ")
-	}
-	limit = strings.NewReplacer("should", "must", "chars", "characters", "properties", "fields").Replace(limit)
-	return problem(path, Invalid, fmt.Sprintf("is %s, and %s", shown, limit), "correct the value")
+	limit, suggestion := brokenLimit(failure, s.ValueValidation, value)
+	return problem(path, Invalid, fmt.Sprintf("is %s, and %s", shown, limit), suggestion)
 }
 
 // resolve reads a path as the validators write it, a.b[0].c. The document tells which dots belong to a key.
@@ -258,10 +258,9 @@ func metadataErrors(obj map[string]any) (found []Error) {
 				fmt.Sprintf("has the %s %q, which Kubernetes does not allow", what, text), suggestion)...)
 		}
 	}
-	const ends = ", with a letter or digit at each end"
-	check(metadata["name"], validation.IsDNS1123Subdomain, "value", "use at most 253 lower-case letters, digits, '-' and '.'"+ends, "name")
-	check(metadata["namespace"], validation.IsDNS1123Label, "value", "use at most 63 lower-case letters, digits and '-'"+ends, "namespace")
-	const word = "at most 63 letters, digits, '-', '_' and '.'" + ends
+	check(metadata["name"], validation.IsDNS1123Subdomain, "value", "use at most 253 lower-case letters, digits, '-' and '.'"+letterAtEnds, "name")
+	check(metadata["namespace"], validation.IsDNS1123Label, "value", "use at most 63 lower-case letters, digits and '-'"+letterAtEnds, "namespace")
+	const word = "at most 63 letters, digits, '-', '_' and '.'" + letterAtEnds
 	labels, _ := metadata["labels"].(map[string]any)
 	for key, value := range labels {
 		check(key, validation.IsQualifiedName, "key", "after an optional domain and '/', use "+word, "labels", key)

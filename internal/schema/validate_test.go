@@ -20,9 +20,11 @@ func parse(t testing.TB, text string) map[string]any {
 
 func TestValidate(t *testing.T) {
 	const (
-		name = "metadata: {name: a}\n"
-		vm   = "vmSize: x, osDisk: {osType: Linux}"
-		md   = "clusterName: a, selector: {}, template: {spec: {clusterName: a, bootstrap: {}, infrastructureRef: {}}}"
+		name      = "metadata: {name: a}\n"
+		vm        = "vmSize: x, osDisk: {osType: Linux}"
+		md        = "clusterName: a, selector: {}, template: {spec: {clusterName: a, bootstrap: {}, infrastructureRef: {}}}"
+		md2       = "clusterName: a, selector: {}, template: {spec: {clusterName: a, bootstrap: {dataSecretName: a}, infrastructureRef: {apiGroup: a, kind: A, name: a}"
+		subdomain = `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
 	)
 	for title, c := range map[string]struct{ kind, version, object, want string }{
 		"correct": {"AzureMachine", "v1beta1", name + "spec: {" + vm + "}", ""},
@@ -45,7 +47,17 @@ func TestValidate(t *testing.T) {
 		"enum": {"AzureMachine", "v1beta1", name + "spec: {identity: userassigned, " + vm + "}",
 			`enum: spec.identity is "userassigned", and must be one of None, SystemAssigned, UserAssigned: did you mean "UserAssigned"?`},
 		"limit": {"AzureManagedControlPlane", "v1beta1", name + "spec: {version: v, location: a, identityRef: {}}",
-			`invalid: spec.version is "v", and must be at least 2 characters long: correct the value`},
+			`invalid: spec.version is "v", and must be at least 2 characters long: write it in full`},
+		"empty map": {"MachineDeployment", "v1beta2", name + "spec: {" + md2 + "}, metadata: {}}}",
+			"invalid: spec.template.metadata may not be empty: fill it in, or leave the field out if it is optional"},
+		"version in a group": {"Cluster", "v1beta2", name + "spec: {infrastructureRef: {apiGroup: a.io/v1beta1, kind: A, name: a}}",
+			`invalid: spec.infrastructureRef.apiGroup is "a.io/v1beta1", and must match '` + subdomain + `': write the group alone, with no version`},
+		"capitals in a name": {"Cluster", "v1beta2", name + "spec: {infrastructureRef: {apiGroup: a.io, kind: A, name: Shop}}",
+			`invalid: spec.infrastructureRef.name is "Shop", and must match '` + subdomain + `': use lower-case letters, digits, '-' and '.', with a letter or digit at each end`},
+		"hours for minutes": {"AzureManagedControlPlane", "v1beta1", name + "spec: {version: v1, location: a, identityRef: {}, autoscalerProfile: {scaleDownUnneededTime: 1h}}",
+			`invalid: spec.autoscalerProfile.scaleDownUnneededTime is "1h", and must match '^(\d+)m$': write whole minutes, such as 10m`},
+		"date": {"MachineDeployment", "v1beta1", name + "spec: {rolloutAfter: tomorrow, " + md + "}",
+			`invalid: spec.rolloutAfter is "tomorrow", which is not a valid date-time: write it as "2026-01-31T09:00:00Z"`},
 		"required in a list": {"AzureMachine", "v1beta1", name + "spec: {dataDisks: [{diskSizeGB: 4}], " + vm + "}",
 			"required: spec.dataDisks[0].nameSuffix is required, and is not set: set it to a string"},
 		"supplied by the webhook": {"AzureCluster", "v1beta1",
