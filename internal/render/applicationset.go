@@ -73,6 +73,9 @@ func (a applicationSet) generated(p parameters) *Object {
 	}
 	content["apiVersion"], content["kind"] = argoGroup+"/v1alpha1", "Application"
 	fieldpath.Path{"metadata", "namespace"}.Set(content, a.namespace())
+	if a.spec("syncPolicy", "preserveResourcesOnDeletion") != true && fieldpath.List(content, "metadata", "finalizers") == nil {
+		fieldpath.Path{"metadata", "finalizers"}.Set(content, []any{argoFinalizer})
+	}
 
 	o := a.with(content)
 	o.Template = a.Template || strings.Contains(asJSON(content), "${")

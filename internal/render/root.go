@@ -35,9 +35,11 @@ type Root struct {
 	// runs holds the calls of kustomize that went into it.
 	runs []*run
 	// named is set if the user asked for the root itself, and not only for some of its files.
-	named    bool
-	index    map[[2]string][]*Object
-	parent   *Root
+	named  bool
+	index  map[[2]string][]*Object
+	parent *Root
+	// deployer is the object of the parent that has the root applied.
+	deployer *Object
 	origin   *origin
 	children []*Root
 }

@@ -1,0 +1,4 @@
+package render
+
+// argoFinalizer has Argo CD delete what an Application deployed, when that goes.
+const argoFinalizer = "resources-finalizer.argocd.argoproj.io"
