@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -79,6 +80,10 @@ func (a admitter) defaulted(ctx context.Context, content map[string]any, stored 
 	if isSpoke(content) {
 		if converted, err = a.toHub(content); err != nil {
 			return nil, false, err
+		}
+		// Conversion makes up a status, which an update could not change.
+		if status := reflect.ValueOf(converted).Elem().FieldByName("Status"); status.IsValid() {
+			status.SetZero()
 		}
 	}
 	if object, err = json.Marshal(converted); err != nil || a.webhooks().mutating == nil {

@@ -146,3 +146,23 @@ func TestAFileIsAppliedOverWhatAStoredV1beta1ObjectKeeps(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherAPIVersionIsNoChange(t *testing.T) {
+	const (
+		older = "infrastructureRef: {apiVersion: a.example/v1, kind: ATemplate, name: a}"
+		newer = "infrastructureRef: {apiGroup: a.example, kind: ATemplate, name: a}"
+		group = "clusterName: a, selector: {}, template: {spec: {clusterName: a, bootstrap: {dataSecretName: a}, %s}}"
+	)
+	for kind, specs := range map[string][2]string{
+		"KubeadmControlPlane": {"version: v1.34.3, kubeadmConfigSpec: {}, machineTemplate: {" + older + "}", "version: v1.34.3, machineTemplate: {spec: {" + newer + "}}"},
+		"MachineDeployment":   {fmt.Sprintf(group, older), fmt.Sprintf(group, newer)},
+		"Cluster":             {older, newer},
+	} {
+		a, b := object(t, nil, "v1beta1", kind, specs[0]), object(t, nil, "v1beta2", kind, specs[1])
+		for _, review := range []Review{{Graph: graph.New(), Old: a, Object: b}, {Graph: graph.New(), Old: b, Object: a}} {
+			if got := describe(review.Refusals(t.Context())); got != "" {
+				t.Errorf("%s to %s: %s", kind, review.Object.APIVersion, got)
+			}
+		}
+	}
+}
