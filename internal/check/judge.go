@@ -145,7 +145,7 @@ func (s *Set) Fill(ctx context.Context, e *engine.Engine) {
 		s.fillErrors = append(s.fillErrors, entry.messages(errs[i])...)
 	}
 	if changed.Load() {
-		s.arrange()
+		s.Arrange()
 	}
 }
 

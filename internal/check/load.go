@@ -142,7 +142,7 @@ func Load(in Input) *Set {
 	if !slices.ContainsFunc(s.Entries, func(e *Entry) bool { return e.Object.Kind.ClusterAPI() }) {
 		s.Notes = append(s.Notes, report.Message{Message: "found no Cluster API object to check"})
 	}
-	s.arrange()
+	s.Arrange()
 	return s
 }
 
@@ -197,7 +197,8 @@ func (e *Entry) read(in Input) {
 	})
 }
 
-func (s *Set) arrange() {
+// Arrange gives each root and entry its graph. Call it again after a change to an entry's Object or a root's Unapplied.
+func (s *Set) Arrange() {
 	base := graph.New()
 	if s.Stored != nil {
 		base = s.Stored.Overlay()

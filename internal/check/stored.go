@@ -57,7 +57,7 @@ func LoadLive(ctx context.Context, in Input, config *rest.Config) (*Set, error) 
 		return nil, err
 	}
 	s.Stored = stored
-	s.arrange()
+	s.Arrange()
 	return s, nil
 }
 

@@ -47,6 +47,7 @@ func (r repository) write(files map[string]string) {
 		err := os.MkdirAll(filepath.Dir(name), 0o700)
 		if text == "" {
 			err = os.Remove(name)
+			_ = os.Remove(filepath.Dir(name)) // if it is empty, as Git does
 		} else if err == nil {
 			err = os.WriteFile(name, []byte(text), 0o600)
 		}
@@ -120,6 +121,16 @@ func TestBaseShowsWhatAChangeAddsAndDoes(t *testing.T) {
 	faulty := replaced(shop, "Standard_D4s_v5", "big")
 	protected := replaced(shop, "  labels:\n    cni: calico", "  annotations: {capz-guard.dev/protect: 'true'}\n  labels:\n    cni: calico")
 	const workers, namespace = "  replicas: 1\n  selector:", "{apiVersion: v1, kind: Namespace, metadata: {name: default}}\n---\n"
+	many := replaced(shop, workers, "  replicas: 12\n  selector:")
+	scaled := func(least, most string) string {
+		const size = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-"
+		return replaced(many, "  replicas: 12\n", "", "kind: MachineDeployment\nmetadata:\n",
+			"kind: MachineDeployment\nmetadata:\n  annotations: {"+size+"min-size: '"+least+"', "+size+"max-size: '"+most+"'}\n")
+	}
+	deferred := func(annotation string) string {
+		return replaced(class, "name: workers, replicas: 1", "name: workers, replicas: 2, metadata: {annotations: {topology.cluster.x-k8s.io/"+annotation+": ''}}")
+	}
+	upgraded := func(text string) string { return replaced(text, "version: v1.34.3", "version: v1.34.4") }
 	command := []string{"    spec:\n      files:", "    spec:\n      preKubeadmCommands: [date]\n      files:"}
 	for name, c := range map[string]struct{ before, after, flags, want string }{
 		"nothing":            {shop, "# saved on Windows\r\n" + replaced(shop, "\n", "\r\n"), "", "0"},
@@ -138,6 +149,12 @@ func TestBaseShowsWhatAChangeAddsAndDoes(t *testing.T) {
 		"an upgrade":         {shop, replaced(shop, "v1.34.3", "v1.35.0"), "", "0, roll 1 KubeadmControlPlane/shop, roll 1 MachineDeployment/shop-workers"},
 		"an edit in place":   {shop, replaced(shop, command...), "", "0, warn edit-rolls-nothing"},
 		"that with a roll":   {shop, replaced(shop, append(command, "      version: v1.34.3", "      version: v1.34.2")...), "", "0, roll 1 MachineDeployment/shop-workers"},
+		"replicas left out":  {many, replaced(many, "  replicas: 12\n", ""), "", "0, scale 11 MachineDeployment/shop-workers"},
+		"left to autoscale":  {many, scaled("2", "5"), "", "0, scale 7 MachineDeployment/shop-workers"},
+		"within its bounds":  {many, scaled("2", "20"), "", "0"},
+		"taken from it":      {scaled("15", "20"), many, "", "0, scale 3 MachineDeployment/shop-workers"},
+		"rolled from none":   {scaled("0", "9"), replaced(scaled("0", "9"), "      version: v1.34.3", "      version: v1.34.2"), "", "0, roll 0 MachineDeployment/shop-workers"},
+		"rolled from many":   {scaled("4", "9"), replaced(scaled("4", "9"), "      version: v1.34.3", "      version: v1.34.2"), "", "0, roll 4 MachineDeployment/shop-workers"},
 		"a template file": {
 			replaced(shop, "shop", "${NAME}"), replaced(shop, "shop", "${NAME}", "D4s", "D8s", "v1.34.3", "v1.35.0"), "", "0",
 		},
@@ -150,6 +167,10 @@ func TestBaseShowsWhatAChangeAddsAndDoes(t *testing.T) {
 		"a class's template":   {class, replaced(class, "        nodeRegistration:\n          kubeletExtraArgs:", "        nodeRegistration:\n          name: a\n          kubeletExtraArgs:"), "", "0, roll 1 Cluster/shop"},
 		"a class's group":      {class, replaced(class, "name: workers, replicas: 1", "name: other, replicas: 2"), "", "0, delete 1 Cluster/shop, create 2 Cluster/shop"},
 		"a class's variable":   {class, replaced(class, "value: 9e1f", "value: 0e1f"), "", "1, deny upstream-azure-cluster"},
+		"a default spelt out":  {class, replaced(class, command[0], "    spec:\n      format: cloud-config\n      preKubeadmCommands: []\n      files:"), "", "0"},
+		"a deferred upgrade":   {deferred("defer-upgrade"), upgraded(deferred("defer-upgrade")), "", "0, roll 1 Cluster/shop"},
+		"a held one":           {deferred("hold-upgrade-sequence"), upgraded(deferred("hold-upgrade-sequence")), "", "0, roll 1 Cluster/shop"},
+		"that let go":          {deferred("defer-upgrade"), deferred("other"), "", "0, roll 2 Cluster/shop"},
 		"a class that is away": {without(class, "kind: ClusterClass"), replaced(without(class, "kind: ClusterClass"), "value: 9e1f", "value: 0e1f"), "", "0, uncompared shop, 1 old"},
 
 		"broken now":    {shop, replaced(shop, "  clusterNetwork:", "\tclusterNetwork:"), "", "2, warn dangling-ref, uncompared shop"},
@@ -162,55 +183,6 @@ func TestBaseShowsWhatAChangeAddsAndDoes(t *testing.T) {
 				t.Errorf("got %s, want %s", got, c.want)
 			}
 		})
-	}
-}
-
-func TestBaseFollowsWhatDeploysACluster(t *testing.T) {
-	shop := example(t, "../../examples/clusters/correct.yaml")
-	const flux = `apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: apps, namespace: flux-system}
-spec:
-  path: ./shop
-  prune: true
-  sourceRef: {kind: GitRepository, name: flux-system}
-  postBuild: {substitute: {NAME: shop}}
-`
-	layouts := map[string]map[string]string{
-		"plain files": {"shop/a.yaml": shop},
-		"variables":   {"shop/a.yaml": replaced(shop, ": shop\n", ": ${NAME}\n")},
-		"an overlay":  {"shop/a.yaml": shop, "shop/kustomization.yaml": "resources: [a.yaml]"},
-	}
-	for name, c := range map[string]struct{ flux, want string }{
-		"removed": {"", "0, delete 2 Cluster/shop"},
-		"renamed": {replaced(flux, "name: apps", "name: clusters"), "0"},
-		"broken":  {replaced(flux, "  prune", "\tprune"), "2, uncompared shop"},
-	} {
-		for layout, files := range layouts {
-			t.Run(name+"/"+layout, func(t *testing.T) {
-				files["flux.yaml"] = flux
-				newRepository(t, files).write(map[string]string{"flux.yaml": c.flux})
-				if got := outline(t, ". --base HEAD"); got != c.want {
-					t.Errorf("got %s, want %s", got, c.want)
-				}
-			})
-		}
-	}
-}
-
-func TestBaseJudgesANewOverlayInsideADeployedFolder(t *testing.T) {
-	shop := example(t, "../../examples/clusters/correct.yaml")
-	r := newRepository(t, map[string]string{"shop/a.yaml": shop, "shop/kustomization.yaml": "resources: [a.yaml]", "flux.yaml": `apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: apps, namespace: flux-system}
-spec: {path: ./shop, sourceRef: {kind: GitRepository, name: flux-system}}
-`})
-	r.write(map[string]string{
-		"shop/lab/a.yaml":             replaced(shop, "shop", "lab", "Standard_D4s_v5", "big"),
-		"shop/lab/kustomization.yaml": "{namespace: lab, resources: [a.yaml]}",
-	})
-	if got, want := outline(t, ". --base HEAD"), "1, deny vm-size-invalid, create 2 Cluster/lab"; got != want {
-		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

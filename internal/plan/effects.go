@@ -111,14 +111,17 @@ func (p *planner) creation(c pair) {
 func (p *planner) deletion(c pair) {
 	o, around := c.Old, c.Before.Contexts(c.Old, 1)[0]
 	at, reason := named(c.entry.Object), o.String()+" is no longer in the files"
+	if isDeployed(c.entry) {
+		reason = o.String() + " is no longer deployed"
+	}
 	// A pool's own object holds its machines, unlike a template.
 	bereaves := func(g graph.Group) bool {
 		owner := c.After.Get(g.Owner.Key)
 		return g.Infrastructure == o && !o.Kind.Template() && owner != nil && owner.Names(o.Key)
 	}
 	switch {
-	case c.entry.Object != o:
-		p.effect(c, report.Delete, at, p.machinesOf(c.Before, o), c.entry.Object.String()+" is no longer in the files, and takes "+o.String()+" with it").Whole = true
+	case c.takenBy != "":
+		p.effect(c, report.Delete, at, p.machinesOf(c.Before, o), c.takenBy).Whole = o.Kind == schema.Cluster
 	case o.Kind == schema.Cluster || o.OwnsMachines() || slices.ContainsFunc(around.Groups, bereaves):
 		p.effect(c, report.Delete, at, p.machinesOf(c.Before, o), reason).Whole = o.Kind == schema.Cluster
 	case around.Cluster != nil && around.Cluster.Names(o.Key) && o.Kind.Azure:
@@ -141,14 +144,14 @@ func (p *planner) plainUpdate(c pair) {
 }
 
 func (p *planner) groupUpdate(c pair, old, now group) {
-	if now.replicas != nil && old.replicasKnown() && now.machines() != old.machines() {
-		step := now.machines() - old.machines()
+	now.replicas = now.replicasAfter(old)
+	if step := now.machines() - old.machines(); step != 0 && now.replicas != nil && old.replicasKnown() {
 		p.effect(c, report.Scale, place{now.written.object, now.replicasPath}, max(step, -step),
-			fmt.Sprintf("%s goes from %d to %d machines", now.title, old.machines(), now.machines()))
+			fmt.Sprintf("%s goes from %s to %d machines", now.title, old.size(), now.machines()))
 	}
 	r := rollOf(old, now)
 	switch machines := min(old.machines(), now.machines()); {
-	case r == nil || machines == 0:
+	case r == nil || machines == 0 && now.autoscaler() == nil:
 	case !c.New.SameUnknowns(c.Old):
 		p.uncompared(c.After, c.New, c.entry.Origin.Place(nil).Message(now.title+" has a value that is known in only one state"), "")
 	case now.replacesOnDelete():

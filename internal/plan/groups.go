@@ -1,6 +1,8 @@
 package plan
 
 import (
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/graph"
@@ -63,24 +65,16 @@ type group struct {
 	// title names it in a sentence, and written is where it is declared.
 	title   string
 	written place
-	// replicas and version are fields of written's object. A nil value is not set, or not known.
+	// replicas is a field of written's object. A nil value is not set, or not known.
 	replicas     *int64
 	replicasPath fieldpath.Path
 	version      string
-	versionPath  fieldpath.Path
+	versionAt    place
+	// deferred marks a group of a topology that is left behind in an upgrade.
+	deferred bool
 
 	owner, infrastructure, bootstrap part
 }
-
-// machines returns the count of the group's machines, which is one unless it says otherwise.
-func (g group) machines() int64 {
-	if g.replicas == nil {
-		return 1
-	}
-	return *g.replicas
-}
-
-func (g group) replicasKnown() bool { return !g.written.object.Unknown(g.replicasPath) }
 
 func count(value any) *int64 {
 	if n, ok := value.(int64); ok {
@@ -100,11 +94,24 @@ func plainGroup(g *graph.Graph, o *graph.Object) group {
 			found.infrastructure, found.bootstrap = partOf(around.Infrastructure), partOf(around.Bootstrap)
 		}
 	}
-	var version any
-	found.versionPath, version = found.owner.first(machineSpec("version"), fieldpath.Path{"spec", "version"})
+	path, version := found.owner.first(machineSpec("version"), fieldpath.Path{"spec", "version"})
+	found.versionAt = place{o, path}
+	if path, own := found.agentPool("orchestratorVersion"); version == nil && own != nil {
+		found.versionAt, version = found.infrastructure.at(path...), own
+	}
 	found.version, _ = version.(string)
 	found.replicas = count(found.owner.get(found.replicasPath...))
 	return found
+}
+
+// agentPool returns a field of the ASO resource that the group is in AKS, with its path in the infrastructure.
+func (g group) agentPool(name string) (fieldpath.Path, any) {
+	for i, resource := range fieldpath.List(g.infrastructure.content, "spec", "resources") {
+		if fieldpath.Text(resource, "kind") == "ManagedClustersAgentPool" {
+			return fieldpath.Path{"spec", "resources", i, "spec", name}, fieldpath.At(resource, "spec", name)
+		}
+	}
+	return nil, nil
 }
 
 func machineSpec(path ...any) fieldpath.Path {
@@ -115,7 +122,7 @@ func machineSpec(path ...any) fieldpath.Path {
 func topologyGroups(cluster *graph.Object, parts []engine.Part) []group {
 	content, topology := cluster.Unmasked(), fieldpath.Path{"spec", "topology"}
 	declare := func(title string, path fieldpath.Path) group {
-		g := group{title: title, written: place{cluster, path}, replicasPath: path.Child("replicas"), versionPath: topology.Child("version")}
+		g := group{title: title, written: place{cluster, path}, replicasPath: path.Child("replicas"), versionAt: place{cluster, topology.Child("version")}}
 		replicas, _ := g.replicasPath.Get(content)
 		g.replicas, g.version = count(replicas), fieldpath.Text(content, "spec", "topology", "version")
 		return g
@@ -129,9 +136,13 @@ func topologyGroups(cluster *graph.Object, parts []engine.Part) []group {
 		field, title string
 		kind         *schema.Kind
 	}{{"machineDeployments", "the group ", schema.MachineDeployment}, {"machinePools", "the pool ", schema.MachinePool}} {
+		held := false // for all later groups of the list too
 		for i, workers := range fieldpath.List(content, "spec", "topology", "workers", list.field) {
 			name := fieldpath.Text(workers, "name")
 			g := declare(list.title+name, topology.Child("workers", list.field, i))
+			annotations := fieldpath.Map(workers, "metadata", "annotations")
+			held = held || annotations[clusterv1.ClusterTopologyHoldUpgradeSequenceAnnotation] != nil
+			g.deferred = held || annotations[clusterv1.ClusterTopologyDeferUpgradeAnnotation] != nil
 			g.fill(parts, name, func(kind *schema.Kind) bool { return kind == list.kind })
 			groups = append(groups, g)
 		}

@@ -10,33 +10,11 @@ import (
 	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/graph"
 	"github.com/capz-guard/capz-guard/internal/schema"
-	"github.com/capz-guard/capz-guard/internal/source"
 )
 
 // blueprint reports whether an entry describes no running object: nothing applies it, or it has yet to be filled in.
-func (p *planner) blueprint(e *check.Entry) bool {
-	return e.Root.Unapplied || p.abandoned[e.Root.Root] || e.Root.Parent() == nil && unnamed(e)
-}
-
-// findAbandoned finds the overlays and files that Flux or Argo CD deployed in the base, and that nothing deploys now.
-func (p *planner) findAbandoned() {
-	still, loose := map[string]bool{}, map[string]bool{}
-	for _, root := range p.head.Roots {
-		still[root.Path] = still[root.Path] || root.Parent() != nil
-	}
-	var dropped []string
-	for _, root := range p.base.Set.Roots {
-		if path := p.relocated(root.Path); root.Parent() == nil {
-			loose[path] = true
-		} else if !still[path] {
-			dropped = append(dropped, path)
-		}
-	}
-	for _, root := range p.head.Roots {
-		if root.Parent() == nil && !loose[root.Path] {
-			p.abandoned[root.Root] = slices.ContainsFunc(dropped, func(path string) bool { return source.Within(root.Path, path) })
-		}
-	}
+func blueprint(e *check.Entry) bool {
+	return e.Root.Unapplied || e.Root.Parent() == nil && unnamed(e)
 }
 
 func unnamed(e *check.Entry) bool { return strings.Contains(e.Object.Name+e.Object.Namespace, "${") }
@@ -47,14 +25,14 @@ type identity struct {
 	blueprint bool
 }
 
-func (p *planner) identityOf(e *check.Entry) identity { return identity{e.Object.Key, p.blueprint(e)} }
+func identityOf(e *check.Entry) identity { return identity{e.Object.Key, blueprint(e)} }
 
 // index returns the entries of a state, those that are only seen too, by their identity.
 func (p *planner) index(s *check.Set) map[identity][]*check.Entry {
 	entries := map[identity][]*check.Entry{}
 	for _, root := range s.Roots {
 		for _, e := range root.Entries {
-			entries[p.identityOf(e)], p.holders[e.Object] = append(entries[p.identityOf(e)], e), e
+			entries[identityOf(e)], p.holders[e.Object] = append(entries[identityOf(e)], e), e
 		}
 	}
 	return entries
@@ -74,25 +52,47 @@ func (p *planner) pairWithFiles() {
 
 	p.twins = maps.Clone(earlier)
 	maps.Copy(p.twins, later)
+	p.keepDefaults(earlier)
 
-	var gone []*graph.Object
-	for _, e := range p.base.Set.Entries {
-		// One of several copies is no loss, unless it was a cluster of its own, as in an overlay for another management cluster.
-		namesake := now[p.identityOf(e)] != nil && (e.Object.Kind != schema.Cluster || e.Root.Name == "" || copied(e, old[p.identityOf(e)]))
-		if later[e] != nil || namesake || p.blueprint(e) || p.doubtsDeletion(e) {
-			continue
-		}
-		gone = append(gone, e.Object)
-		p.deleted = append(p.deleted, pair{engine.Change{Before: e.Graph, After: p.survivors(e, later), Old: e.Object}, e})
+	lost, kept := p.partKept(slices.DeleteFunc(slices.Clone(p.base.Set.Entries), func(e *check.Entry) bool {
+		return later[e] != nil || blueprint(e) || hasNamesake(e, old[identityOf(e)], now[identityOf(e)]) || p.doubtsDeletion(e)
+	}))
+	after, gone := beside(objectsOf(kept)), objectsOf(lost)
+	for _, e := range lost {
+		p.deleted = append(p.deleted, pair{Change: engine.Change{Before: e.Graph, After: after(p.survivors(e, later)), Old: e.Object}, entry: e})
 	}
 	for _, e := range p.head.Entries {
-		c := engine.Change{After: e.Graph, New: e.Object, Deleted: gone, Blueprint: p.blueprint(e)}
+		c := engine.Change{After: after(e.Graph), New: e.Object, Deleted: gone, Blueprint: blueprint(e)}
 		if before := earlier[e]; before != nil {
 			c.Before, c.Old = before.Graph, before.Object
 		}
-		p.pairs[e] = pair{c, e}
+		p.pairs[e] = pair{Change: c, entry: e}
 	}
-	p.deleteWithNamespaces(gone, earlier)
+	p.deleteWithOthers(lost, earlier)
+}
+
+// hasNamesake reports whether an entry of the base is one of several copies, of which some stay. That is no loss, unless
+// it was the only one that is deployed, or a cluster of its own, as in an overlay for another management cluster.
+func hasNamesake(e *check.Entry, old, now []*check.Entry) bool {
+	return now != nil && (!isDeployed(e) || slices.ContainsFunc(now, isDeployed)) && (e.Object.Kind != schema.Cluster || e.Root.Name == "" || copied(e, old))
+}
+
+func objectsOf(entries []*check.Entry) (objects []*graph.Object) {
+	for _, e := range entries {
+		objects = append(objects, e.Object)
+	}
+	return objects
+}
+
+// beside returns a function that shows a graph with more objects.
+func beside(objects []*graph.Object) func(*graph.Graph) *graph.Graph {
+	made := map[*graph.Graph]*graph.Graph{}
+	return func(g *graph.Graph) *graph.Graph {
+		if len(objects) > 0 && made[g] == nil {
+			made[g] = g.Overlay(objects...)
+		}
+		return cmp.Or(made[g], g)
+	}
 }
 
 func copied(e *check.Entry, copies []*check.Entry) bool {
@@ -127,21 +127,6 @@ func (p *planner) survivors(e *check.Entry, later map[*check.Entry]*check.Entry)
 	return graph.New()
 }
 
-// deleteWithNamespaces counts as deleted each Cluster that stays in the files while its Namespace goes.
-func (p *planner) deleteWithNamespaces(gone []*graph.Object, earlier map[*check.Entry]*check.Entry) {
-	namespaces := map[string]*check.Entry{}
-	for _, o := range gone {
-		if o.Kind == schema.Namespace {
-			namespaces[o.Name] = p.holders[o]
-		}
-	}
-	for _, e := range p.head.Entries {
-		if before, namespace := earlier[e], namespaces[e.Object.Namespace]; before != nil && namespace != nil && e.Object.Kind == schema.Cluster && !p.blueprint(e) {
-			p.deleted = append(p.deleted, pair{engine.Change{Before: before.Graph, After: e.Graph, Old: before.Object}, namespace})
-		}
-	}
-}
-
 // pairWithCluster takes the stored objects for the earlier versions. Applying files deletes nothing.
 func (p *planner) pairWithCluster() {
 	p.index(p.head)
@@ -153,8 +138,8 @@ func (p *planner) pairWithCluster() {
 	}
 	claimed := map[*graph.Object]bool{}
 	for _, e := range p.head.Entries {
-		c := engine.Change{Before: before, After: e.Graph, Old: e.Stored, New: e.Object, Blueprint: p.blueprint(e)}
-		if p.pairs[e] = (pair{c, e}); e.Object.Equal(e.Stored) || c.Blueprint {
+		c := engine.Change{Before: before, After: e.Graph, Old: e.Stored, New: e.Object, Blueprint: blueprint(e)}
+		if p.pairs[e] = (pair{Change: c, entry: e}); e.Object.Equal(e.Stored) || c.Blueprint {
 			continue
 		}
 		affected := e.Graph.Affected(e.Object)
@@ -164,7 +149,7 @@ func (p *planner) pairWithCluster() {
 		for _, o := range affected {
 			if e.Graph.Get(o.Key) == o && p.holders[o] == nil && !claimed[o] {
 				claimed[o] = true
-				p.stored[e] = append(p.stored[e], pair{engine.Change{Before: before, After: e.Graph, Old: o, New: o}, e})
+				p.stored[e] = append(p.stored[e], pair{Change: engine.Change{Before: before, After: e.Graph, Old: o, New: o}, entry: e})
 			}
 		}
 	}

@@ -26,6 +26,8 @@ type Base struct {
 type pair struct {
 	engine.Change
 	entry *check.Entry
+	// takenBy says what deletes an object that is still in the files.
+	takenBy string
 }
 
 type planner struct {
@@ -41,7 +43,8 @@ type planner struct {
 	deleted []pair
 	// twins has, for each entry of either state, the same object in the other.
 	twins map[*check.Entry]*check.Entry
-	// abandoned holds the roots of head that only the base deploys.
+	// deployed holds the roots of head that something deploys, and abandoned those that only the base does.
+	deployed  render.Deployed
 	abandoned map[*render.Root]bool
 	// holders has the entry of each object of both states.
 	holders map[*graph.Object]*check.Entry
@@ -60,7 +63,7 @@ func reportWithin(ctx context.Context, e *engine.Engine, base Base, head *check.
 	p := &planner{
 		ctx: ctx, engine: e, options: o, base: base, head: head,
 		pairs: map[*check.Entry]pair{}, stored: map[*check.Entry][]pair{}, holders: map[*graph.Object]*check.Entry{}, rolled: map[*graph.Object]bool{},
-		abandoned: map[*render.Root]bool{},
+		deployed: render.Deployed{}, abandoned: map[*render.Root]bool{},
 	}
 	if o.Admission {
 		head.Fill(ctx, e)

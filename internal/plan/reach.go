@@ -18,6 +18,8 @@ type reach struct {
 	namespaces map[string]bool
 	// everyCluster is set where an add-on may have come to miss its clusters, and so to be meant for any other.
 	everyCluster bool
+	// everyTopology is set for an identity, which a class may render into a Cluster of any namespace.
+	everyTopology bool
 }
 
 // findReach follows each object that differs between the states, or has moved, in both of them.
@@ -33,6 +35,7 @@ func (p *planner) findReach() *reach {
 				r.add(e.Graph, e.Object, p.engine.FleetPeers(p.ctx, e.Graph, e.Object))
 				relabelled := twin == nil || !maps.Equal(twin.Object.Labels(), e.Object.Labels())
 				r.everyCluster = r.everyCluster || e.Object.IsAddon() || e.Object.Kind == schema.Cluster && relabelled
+				r.everyTopology = r.everyTopology || e.Object.Kind == schema.AzureClusterIdentity
 			}
 		}
 	}
@@ -52,7 +55,7 @@ func (r *reach) add(g *graph.Graph, o *graph.Object, peers []*graph.Object) {
 func (r *reach) holds(e *check.Entry) bool {
 	o := e.Object
 	// What a class renders can clash with any other cluster, and only rendering it shows that.
-	if r.keys[o.Key] || o.Kind == schema.Cluster && (r.everyCluster || o.Topology && r.namespaces[o.Namespace]) {
+	if r.keys[o.Key] || o.Kind == schema.Cluster && (r.everyCluster || o.Topology && (r.everyTopology || r.namespaces[o.Namespace])) {
 		return true
 	}
 	return r.namespaces[o.Namespace] && len(e.Graph.Clusters(o, 1)) == 0

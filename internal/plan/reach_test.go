@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -79,6 +80,17 @@ func TestShortcutsChangeNoVerdict(t *testing.T) {
 			compare(bad+" loses "+name, whole, less)
 			compare(bad+" gains "+name, less, whole)
 		}
+	}
+	// A class may name an identity of another namespace.
+	correct, class := string(must(os.ReadFile("../../examples/clusters/correct.yaml"))), string(must(os.ReadFile("../../test/e2e/testdata/class.yaml")))
+	shared, _, _ := strings.Cut(correct, "apiVersion: cluster.x-k8s.io/v1beta2")
+	allowing := func(namespace string) fstest.MapFS {
+		text := strings.NewReplacer("  name: azure\n", "  name: azure\n  namespace: identities\n", "allowedNamespaces: {}", "allowedNamespaces: {list: ["+namespace+"]}").Replace(shared)
+		return fstest.MapFS{"a.yaml": {Data: []byte(text + strings.Replace(class, "kind: AzureClusterIdentity", "kind: AzureClusterIdentity, namespace: identities", 1))}}
+	}
+	earlier := found
+	if compare("an identity drops a namespace", allowing("default"), allowing("other")); found == earlier {
+		t.Error("dropping the namespace adds no finding")
 	}
 	if found < 300 {
 		t.Errorf("only %d findings were added, which proves little", found)

@@ -1,11 +1,14 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"time"
+
+	"sigs.k8s.io/cluster-api/bootstrap/kubeadm/defaulting"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/schema"
@@ -24,7 +27,10 @@ func rollOf(old, now group) *roll {
 	if now.owner.is(schema.MachineSet.ID) || now.owner.is(schema.Machine.ID) { // they never replace one
 		return nil
 	}
-	for _, reason := range []func(old, now group) *roll{newVersion, newReference, newTemplate, newPoolImage, newPlacement, newControlPlaneSpec, newRolloutTime} {
+	if now.deferred && withV(old.version) != withV(now.version) { // Cluster API then leaves it alone altogether
+		return nil
+	}
+	for _, reason := range []func(old, now group) *roll{newVersion, deferralLifted, newReference, newTemplate, newPoolImage, newPlacement, newControlPlaneSpec, newRolloutTime} {
 		if r := reason(old, now); r != nil {
 			return r
 		}
@@ -35,10 +41,19 @@ func rollOf(old, now group) *roll {
 func newVersion(old, now group) *roll {
 	// CAPZ replaces the instances of a pool only for another image, which a version gives it only by default.
 	pinned := now.infrastructure.is("AzureMachinePool") && now.infrastructure.get("spec", "template", "image") != nil
-	if withV(old.version) == withV(now.version) || pinned {
+	// An AKS pool that names no version has one all the same, and keeps it.
+	unsaid := now.owner.is(schema.MachinePool.ID) && !now.infrastructure.is("AzureMachinePool") && (old.version == "" || now.version == "")
+	if withV(old.version) == withV(now.version) || pinned || unsaid {
 		return nil
 	}
-	return &roll{why: fmt.Sprintf("its version goes from %s to %s", old.version, now.version), at: place{now.written.object, now.versionPath}}
+	return &roll{why: fmt.Sprintf("its version goes from %s to %s", cmp.Or(old.version, "none"), cmp.Or(now.version, "none")), at: now.versionAt}
+}
+
+func deferralLifted(old, now group) *roll {
+	if !old.deferred || now.deferred {
+		return nil
+	}
+	return &roll{why: "its upgrade is no longer held back, so it goes to " + now.version + " if it is behind", at: now.written}
 }
 
 // withV spells a version as Cluster API's defaulting does.
@@ -92,14 +107,19 @@ func newTemplate(old, now group) *roll {
 }
 
 func templateDifference(from, to part) (fieldpath.Path, bool) {
-	if to.is("KubeadmConfigTemplate") && from.object.APIVersion != to.object.APIVersion {
-		old, errOld := kubeadmSpec(from, machineSpec())
-		now, errNow := kubeadmSpec(to, machineSpec())
-		if errOld == nil && errNow == nil {
-			return difference(machineSpec(), asMap(old), asMap(now))
-		}
+	path, differs := difference(fieldpath.Path{"spec"}, known(from.object.Map(), to.object.Map()), known(to.object.Map(), from.object.Map()))
+	if !differs || !to.is("KubeadmConfigTemplate") || slices.Contains(path[:min(3, len(path))], "metadata") {
+		return path, differs
 	}
-	return difference(fieldpath.Path{"spec"}, known(from.object.Map(), to.object.Map()), known(to.object.Map(), from.object.Map()))
+	// The topology controller compares the two in one API version, with their defaults.
+	old, errOld := kubeadmSpec(from, machineSpec())
+	now, errNow := kubeadmSpec(to, machineSpec())
+	if errOld != nil || errNow != nil {
+		return path, true
+	}
+	defaulting.ApplyPreviousKubeadmConfigDefaults(old)
+	defaulting.ApplyPreviousKubeadmConfigDefaults(now)
+	return difference(machineSpec(), asMap(old), asMap(now))
 }
 
 // known returns the spec of a rendered object, less what is unknown in the other one.
@@ -137,6 +157,9 @@ func newPlacement(old, now group) *roll {
 
 func newControlPlaneSpec(old, now group) *roll {
 	if !old.owner.seen() || !now.owner.seen() || !now.owner.object.Kind.ControlPlane() {
+		return nil
+	}
+	if now.owner.rendered != nil && (now.owner.rendered.Template == nil || old.owner.rendered != nil && old.owner.rendered.Template == nil) {
 		return nil
 	}
 	compare := otherControlPlaneDifference

@@ -112,7 +112,7 @@ func (r *renderer) deploy(d deployer, inputs any, render func(*Root)) *Root {
 		root.named = root.named || named
 		return root
 	}
-	root := &Root{Name: d.title(), Path: d.file, named: named, parent: d.root, deployer: d.Object, Secrets: slices.Clone(d.root.Secrets)}
+	root := &Root{Name: d.title(), Path: d.file, named: named, parent: d.root, deployer: d.with(d.Content), Secrets: slices.Clone(d.root.Secrets)}
 	r.deployed[string(key)] = root
 	depth := 0
 	for above := d.root; above != nil; above = above.parent {

@@ -88,3 +88,28 @@ func TestBlankedKeyRollsMachinesWithoutEnd(t *testing.T) {
 	// The fault is old by now, so it blocks no other change.
 	wantSilence(t, mergePatch(ns, "cluster/shop", `metadata: {labels: {team: shop}}`))
 }
+
+// check --base rests on this.
+func TestOnlyAServerSideApplyLeavesAClusterItsEarlierDefault(t *testing.T) {
+	t.Parallel()
+	for flag, want := range map[string]string{"--server-side=true": "Standard_D4s_v5", "--server-side=false": "Standard_D8s_v5"} {
+		ns := mgmt.Namespace(t)
+		for _, size := range []string{"Standard_D4s_v5", "Standard_D8s_v5"} {
+			class := withVariable(t, "vmSize")
+			variables := class.only("ClusterClass")[0].Object["spec"].(map[string]any)["variables"].([]any)
+			variables[len(variables)-1].(map[string]any)["schema"] = map[string]any{"openAPIV3Schema": map[string]any{"type": "string", "default": size}}
+			applyUnjudged(ns, class)
+			probe := strings.Replace(clusterWith(t, subscriptionVariable), "shop", "probe", 1)
+			cluster.Eventually(t, "a new Cluster to get the default", func() error {
+				if result := ns.Apply(probe, "--dry-run=server", "--output=json"); !strings.Contains(result.Stdout, size) {
+					return fmt.Errorf("got: %s%s", result.Stdout, result.Stderr)
+				}
+				return nil
+			})
+			ns.MustApply(clusterWith(t, subscriptionVariable), flag)
+		}
+		if got := field(ns, "cluster/shop", `.spec.topology.variables[?(@.name=="vmSize")].value`); got != want {
+			t.Errorf("%s: the stored size is %q, want %q", flag, got, want)
+		}
+	}
+}

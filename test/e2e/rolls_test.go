@@ -83,6 +83,7 @@ func TestMachinesAreReplacedExactlyWhenCheckSaysRoll(t *testing.T) {
 			{"the same template under another name", rotating(vm, "same", `{}`, "ClusterClass", class("same", "small")), false},
 			{"another size", rotating(vm, "big", bigger, "ClusterClass", class("big", "small")), false},
 			{"a bootstrap edited in place", patching("KubeadmConfigTemplate", fmt.Sprintf(command, "date")), false},
+			{"its default spelt out", patching("KubeadmConfigTemplate", `spec: {template: {spec: {format: cloud-config}}}`), false},
 			{"a failure domain", patching("Cluster", group(`failureDomain: "1"`)), false},
 			{"a template with no key", rotating(vm, "keyless", noKey, "ClusterClass", class("keyless", "small")), false},
 			{"the same with no key, under another name", rotating(vm, "keyless-2", noKey, "ClusterClass", class("keyless-2", "small")), false},
