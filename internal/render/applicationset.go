@@ -8,9 +8,6 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/Masterminds/sprig/v3"
-	"sigs.k8s.io/yaml"
-
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/manifest"
 	"github.com/capz-guard/capz-guard/internal/source"
@@ -31,7 +28,7 @@ type applicationSet struct {
 // applicationSet returns a root for the set itself, which holds its gaps, and one for each of its Applications.
 func (r *renderer) applicationSet(d deployer) []*Root {
 	a := applicationSet{r, d, d.file, d.spec("goTemplate") == true, argoFunctions(), &Root{}}
-	var applications []*Object
+	var applications []argoApplication
 	for i, generator := range fieldpath.List(d.spec(), "generators") {
 		for _, p := range a.generate(generator, fieldpath.Path{"spec", "generators", i}) {
 			applications = append(applications, a.withKnownPaths(a.generated(p))...)
@@ -42,35 +39,25 @@ func (r *renderer) applicationSet(d deployer) []*Root {
 		applications = nil
 	}
 	var roots []*Root
-	for _, o := range applications {
-		roots = append(roots, r.application(deployer{o, d.root}))
+	for _, app := range applications {
+		roots = append(roots, r.argoRoot(app))
 	}
-	if !slices.ContainsFunc(roots, func(root *Root) bool { return slices.ContainsFunc(root.Objects, isOurs) }) && len(applications) > 0 {
+	if !slices.ContainsFunc(roots, holdsOurs) && len(applications) > 0 {
 		a.found.disown()
 	}
 	return append(roots, r.deploy(d, nil, func(root *Root) { root.absorb(a.found) }))
 }
 
-func argoFunctions() template.FuncMap {
-	functions := sprig.TxtFuncMap()
-	for _, name := range []string{"env", "expandenv", "getHostByName"} {
-		delete(functions, name)
-	}
-	functions["normalize"] = normalize
-	functions["toYaml"] = func(value any) (string, error) {
-		text, err := yaml.Marshal(value)
-		return strings.TrimSuffix(string(text), "\n"), err
-	}
-	return functions
+func holdsOurs(root *Root) bool {
+	return slices.ContainsFunc(root.Objects, isOurs) || slices.ContainsFunc(root.Gaps, func(gap Gap) bool { return len(gap.Clusters) > 0 })
 }
 
 // generated returns the Application for one set of parameters.
-func (a applicationSet) generated(p parameters) *Object {
+func (a applicationSet) generated(p parameters) argoApplication {
 	written := mergeMaps(fieldpath.Map(a.spec(), "template"), p.template)
-	content, _ := a.fill(written, p).(map[string]any)
-	if patches, _ := manifest.ParseFragments("", []byte(a.fillText(a.text("templatePatch"), p, true))); len(patches) > 0 {
-		content = mergeMaps(content, fieldpath.Map(patches[0].Value))
-	}
+	filled, whole := a.fill(written, p, a.below("spec", "template"))
+	patch, wholePatch := a.patch(p)
+	content := mergeMaps(fieldpath.Map(filled), patch)
 	content["apiVersion"], content["kind"] = argoGroup+"/v1alpha1", "Application"
 	fieldpath.Path{"metadata", "namespace"}.Set(content, a.namespace())
 	if a.spec("syncPolicy", "preserveResourcesOnDeletion") != true && fieldpath.List(content, "metadata", "finalizers") == nil {
@@ -80,6 +67,9 @@ func (a applicationSet) generated(p parameters) *Object {
 	o := a.with(content)
 	o.Template = a.Template || strings.Contains(asJSON(content), "${")
 	o.trace = func(path fieldpath.Path) Place {
+		if _, patched := path.Get(patch); patched && len(path) > 0 {
+			return a.at("spec", "templatePatch").lock("the value is set by the templatePatch")
+		}
 		value, _ := path.Get(written)
 		if match := soleParameter.FindStringSubmatch(asText(value)); match != nil {
 			var keys fieldpath.Path
@@ -94,106 +84,72 @@ func (a applicationSet) generated(p parameters) *Object {
 		}
 		return a.below("spec", "template")(path)
 	}
-	return o
+	return argoApplication{deployer{o, a.root}, !whole || !wholePatch || p.doubted}
 }
 
 var (
 	soleParameter = regexp.MustCompile(`^\{\{-? *\.?([\w.-]+) *(\| *quote *)?-?\}\}$`)
-	notInVariable = regexp.MustCompile(`\W+`)
+	// mayChangeObjects matches a templatePatch that has a say in what is deployed.
+	mayChangeObjects = regexp.MustCompile(`\b(sources?|destination|toYaml|to\w*Json)\b`)
 )
 
-// fill puts the parameters into every key and text of a value. What cannot be filled is unknown.
-func (a applicationSet) fill(value any, p parameters) any {
-	return mapTexts(value, func(text string) string { return a.fillText(text, p, true) })
+// patch returns the templatePatch, as far as it can be filled.
+func (a applicationSet) patch(p parameters) (patch map[string]any, whole bool) {
+	at := func() Place { return a.at("spec", "templatePatch") }
+	text, whole := a.fillText(a.text("templatePatch"), p, at)
+	unknowns := a.guesses(p) && strings.Contains(text, "${")
+	if unknowns {
+		text = unknownPart.ReplaceAllString(text, openUnknown+"$1"+closeUnknown)
+	}
+	fragments, errs := manifest.ParseFragments("", []byte(text))
+	if errs = slices.DeleteFunc(errs, isDuplicateKey); len(errs) > 0 && whole && !unknowns {
+		a.refuse(at(), fmt.Sprintf("in line %d of the filled templatePatch: %s", errs[0].Line, errs[0].Message))
+	}
+	if len(fragments) > 0 {
+		patch = fieldpath.Map(restoreUnknown(fragments[0].Value))
+	}
+	if whole && len(errs) == 0 && (patch != nil || !unknowns) {
+		return patch, true
+	}
+	dropNulls(patch) // Such a key has lost its lines, and deletes nothing.
+	return patch, patch != nil && !mayChangeObjects.MatchString(a.text("templatePatch"))
 }
 
-// fillKnown leaves what cannot be filled for later.
-func (a applicationSet) fillKnown(value any, p parameters) any {
-	return mapTexts(value, func(text string) string { return a.fillText(text, p, false) })
-}
-
-func mapTexts(value any, change func(string) string) any {
-	switch value := value.(type) {
-	case string:
-		return change(value)
-	case []any:
-		items := make([]any, len(value))
-		for i, item := range value {
-			items[i] = mapTexts(item, change)
+func dropNulls(fields map[string]any) {
+	for key, value := range fields {
+		if dropNulls(fieldpath.Map(value)); value == nil {
+			delete(fields, key)
 		}
-		return items
-	case map[string]any:
-		fields := make(map[string]any, len(value))
-		for key, child := range value {
-			fields[change(key)] = mapTexts(child, change)
-		}
-		return fields
 	}
-	return value
 }
 
-func (a applicationSet) fillText(text string, p parameters, final bool) string {
-	if !strings.Contains(text, "{{") {
-		return text
+// refuse records why Argo CD makes nothing of the set. What another tool has yet to fill in may mend that.
+func (a applicationSet) refuse(at Place, why string) {
+	if len(a.found.Errors) == 0 && !a.root.Draft && !a.Template {
+		a.found.fail(at.Message(a.title() + " makes no Application: " + why))
 	}
-	if filled, ok := a.execute(text, p, final && !p.open); ok {
-		return filled
-	}
-	flat := flatten(p.values)
-	return action.ReplaceAllStringFunc(text, func(written string) string {
-		name := strings.TrimSpace(written[2 : len(written)-2])
-		if filled, ok := a.execute(written, p, false); ok {
-			return filled
-		} else if value, given := flat[name]; given && !a.goTemplate {
-			return value
-		} else if !final || !p.open && !a.goTemplate {
-			return written
-		}
-		return "${" + strings.Trim(notInVariable.ReplaceAllString(name, "_"), "_") + "}"
-	})
 }
 
-// execute fills a Go template. A missing parameter is a failure, unless the parameters are complete.
-func (a applicationSet) execute(text string, p parameters, complete bool) (string, bool) {
-	if !a.goTemplate {
-		return "", false
-	}
-	g := newGuard()
-	t := template.New("").Funcs(a.functions).Funcs(template.FuncMap{"lookup": g.lookup})
-	if !complete {
-		t.Option("missingkey=error")
-	}
-	var filled strings.Builder
-	_, err := t.Parse(instrument(text, instrumentation{}))
-	if err == nil {
-		err = t.Execute(&filled, p.values)
-	}
-	if g.err != nil && len(a.found.Errors) == 0 {
-		a.found.fail(a.at().Message(g.err.Error()))
-	}
-	return filled.String(), err == nil && (complete || !strings.Contains(filled.String(), "<no value>"))
-}
-
-var unknownPart = regexp.MustCompile(`\$\{\w*\}`)
+var unknownPart = regexp.MustCompile(`\$\{(\w*)\}`)
 
 // withKnownPaths resolves the paths of which only a part is known. One that fits a single folder becomes that.
 // Where the only source fits several, there is an Application for each.
-func (a applicationSet) withKnownPaths(o *Object) []*Object {
-	sources := argoSources(deployer{o, a.root})
+func (a applicationSet) withKnownPaths(app argoApplication) []argoApplication {
+	sources := argoSources(app)
 	for _, s := range sources {
 		switch names := a.foldersLike(s.text("path")); {
 		case len(names) == 1:
-			s.field.Child("path").Set(o.Content, names[0])
+			s.field.Child("path").Set(app.Content, names[0])
 		case len(names) > 1 && len(sources) == 1:
-			all := make([]*Object, len(names))
+			all := make([]argoApplication, len(names))
 			for i, name := range names {
-				all[i] = o.with(copyOf(o.Content))
+				all[i] = argoApplication{deployer{app.with(copyOf(app.Content)), app.root}, app.partial}
 				s.field.Child("path").Set(all[i].Content, name)
 			}
 			return all
 		}
 	}
-	return []*Object{o}
+	return []argoApplication{app}
 }
 
 // foldersLike lists the folders that fit a path with unknown parts. Each stands for a name, and a leading one for any folders.

@@ -15,9 +15,16 @@ import (
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 )
 
+// argoApplication is an Application, as it is written or as an ApplicationSet makes it.
+type argoApplication struct {
+	deployer
+	// partial is set if it lacks lines of a template that could not be filled.
+	partial bool
+}
+
 // argoSource is one source of an Application.
 type argoSource struct {
-	deployer
+	argoApplication
 	// field is its path in the Application.
 	field fieldpath.Path
 	value any
@@ -26,7 +33,7 @@ type argoSource struct {
 func (s argoSource) text(keys ...string) string { return fieldpath.Text(s.value, keys...) }
 func (s argoSource) at(path ...any) Place       { return s.Place(s.field.Child(path...)) }
 
-func argoSources(d deployer) (sources []argoSource) {
+func argoSources(d argoApplication) (sources []argoSource) {
 	for i, value := range fieldpath.List(d.spec(), "sources") {
 		sources = append(sources, argoSource{d, fieldpath.Path{"spec", "sources", i}, value})
 	}
@@ -66,13 +73,15 @@ func (r *renderer) argoFolder(s argoSource) string {
 }
 
 // application renders an Argo CD Application.
-func (r *renderer) application(d deployer) *Root {
+func (r *renderer) application(d deployer) *Root { return r.argoRoot(argoApplication{deployer: d}) }
+
+func (r *renderer) argoRoot(d argoApplication) *Root {
 	sources := argoSources(d)
 	folders := make([]string, len(sources))
 	for i, s := range sources {
 		folders[i] = r.argoFolder(s)
 	}
-	return r.deploy(d, folders, func(root *Root) {
+	return r.deploy(d.deployer, []any{folders, d.partial}, func(root *Root) {
 		namespace := d.text("destination", "namespace")
 		for i, s := range sources {
 			if folders[i] != "" && root.Path == d.file {
@@ -108,11 +117,31 @@ func (r *renderer) argoObjects(root *Root, s argoSource, folder, namespace strin
 	case r.repository.IsFile(filepath.Join(folder, chartFile)):
 		return r.helm(root, r.argoRelease(root, s, folder, namespace))
 	case r.kustomizationAt(folder) != nil:
-		return r.kustomize(root, r.extend(r.kustomizationAt(folder), r.argoExtension(s, folder)))
+		return r.argoKustomize(root, s, folder)
 	default:
 		return r.argoDirectory(root, s, folder)
 	}
 	return nil
+}
+
+// lacks records that a part of the source's options is unknown.
+func (s argoSource) lacks(root *Root, path ...any) *Gap {
+	return root.gap(Unrendered, s.at(path...), "%s is not known in full, so a finding that the rest could mend only warns", root.Name)
+}
+
+func (r *renderer) argoKustomize(root *Root, s argoSource, folder string) []*Object {
+	var part Root
+	objects := r.kustomize(&part, r.extend(r.kustomizationAt(folder), r.argoExtension(s, folder)))
+	unknowns := s.Template && strings.Contains(asJSON(fieldpath.At(s.value, "kustomize")), "${")
+	spoilt := len(part.Errors) > 0 && (s.partial || unknowns)
+	if spoilt {
+		part = Root{}
+		objects = r.kustomize(&part, r.kustomizationAt(folder))
+	}
+	if root.absorb(&part); (s.partial || spoilt) && slices.ContainsFunc(objects, isOurs) {
+		s.lacks(root, "kustomize").Alters = true
+	}
+	return objects
 }
 
 func (r *renderer) argoExtension(s argoSource, folder string) extension {
@@ -133,61 +162,6 @@ func (r *renderer) argoExtension(s argoSource, folder string) extension {
 		more.Labels = []types.Label{{Pairs: pairs, IncludeSelectors: fieldpath.At(options, "labelWithoutSelector") != true}}
 	}
 	return more
-}
-
-// otherSource matches the start of a path in another source of the Application, such as "$values/".
-var otherSource = regexp.MustCompile(`^\$(\w[\w-]*|\{\w+\})/`)
-
-func (r *renderer) argoRelease(root *Root, s argoSource, folder, namespace string) release {
-	options := fieldpath.At(s.value, "helm")
-	rel := release{
-		folder: folder, name: cmp.Or(s.text("helm", "releaseName"), s.name()), namespace: cmp.Or(s.text("helm", "namespace"), namespace),
-		unknowns: s.Template, at: func() Place { return s.at() },
-	}
-	for i, name := range decode[[]string](fieldpath.At(options, "valueFiles")) {
-		f, exists := r.repository.File(filepath.Join(folder, name)), r.repository.IsFile(filepath.Join(folder, name))
-		elsewhere := otherSource.FindString(name)
-		if elsewhere != "" || path.IsAbs(name) {
-			f, exists = r.file(s.deployer, name[len(elsewhere):])
-		}
-		switch unknown := strings.Contains(name[len(elsewhere):], "$") || address.MatchString(name); {
-		case exists:
-			rel.layers = append(rel.layers, fileLayer(root, f))
-		case !unknown && fieldpath.At(options, "ignoreMissingValueFiles") == true:
-		case unknown || elsewhere != "":
-			root.Draft, rel.doubted = true, len(rel.layers)
-			root.gap(Unrendered, s.at("helm", "valueFiles", i), "%s is not in the repository, so a finding that its values could mend only warns", shown(name))
-		default:
-			root.fail(s.at("helm", "valueFiles", i).Message("the values file " + name + " does not exist"))
-		}
-	}
-	if values := fieldpath.At(options, "valuesObject"); values != nil {
-		rel.layers = append(rel.layers, fragment{values, s.below(s.field.Child("helm", "valuesObject")...)})
-	} else if text := s.text("helm", "values"); text != "" {
-		rel.layers = append(rel.layers, textLayer(root, text, func() Place { return s.at("helm", "values") }))
-	}
-	escape := strings.NewReplacer(`\,`, `\,`, ",", `\,`).Replace
-	for i, parameter := range fieldpath.List(options, "parameters") {
-		value := asText(fieldpath.At(parameter, "value"))
-		if !strings.HasPrefix(value, "{") || !strings.HasSuffix(value, "}") { // That is a list.
-			value = escape(value)
-		}
-		if strings.Contains(value, "$ARGOCD_") || strings.Contains(value, "${ARGOCD_") {
-			value, rel.unknowns = "${ARGOCD}", true
-		}
-		rel.layers = append(rel.layers, setLayer(root, fieldpath.Text(parameter, "name"), value, fieldpath.At(parameter, "forceString") == true,
-			func() Place { return s.at("helm", "parameters", i, "value") }))
-	}
-	for i, parameter := range fieldpath.List(options, "fileParameters") {
-		value := "${FILE}"
-		if f := r.repository.File(filepath.Join(folder, fieldpath.Text(parameter, "path"))); f.Err == nil {
-			value = strings.NewReplacer(`\`, `\\`, ",", `\,`, "{", `\{`).Replace(string(f.Text))
-		} else {
-			rel.unknowns = true
-		}
-		rel.layers = append(rel.layers, setLayer(root, fieldpath.Text(parameter, "name"), value, true, func() Place { return s.at("helm", "fileParameters", i) }))
-	}
-	return rel
 }
 
 // argoDirectory returns the objects of a folder of plain manifests.

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -25,12 +25,14 @@ type parameters struct {
 	sources []fragment
 	// open is set where a generator would add values that only a cluster or a service knows.
 	open bool
+	// doubted is set where a plugin may override any of the values.
+	doubted bool
 	// template holds the generator's own changes to the Application.
 	template map[string]any
 }
 
 func (p parameters) and(other parameters) parameters {
-	return parameters{mergeMaps(p.values, other.values), slices.Concat(p.sources, other.sources), p.open || other.open, p.template}
+	return parameters{mergeMaps(p.values, other.values), slices.Concat(p.sources, other.sources), p.open || other.open, p.doubted || other.doubted, p.template}
 }
 
 // generate runs the generator at a path of an ApplicationSet. One that asks a cluster or a service gives a single, open set of parameters.
@@ -54,8 +56,15 @@ func (a applicationSet) generate(generator any, at fieldpath.Path) (all []parame
 		}
 		for i, p := range all {
 			if values := fieldpath.Map(spec, "values"); values != nil {
-				own := map[string]any{"values": a.fill(values, p)}
+				filled, whole := a.fill(values, p, a.below(at.Child("values")...))
+				if !whole {
+					filled, p.open = unknownValues(fieldpath.Map(filled), values), true
+				}
+				own := map[string]any{"values": filled}
 				all[i] = p.and(parameters{values: own, sources: []fragment{{own, a.below(at...)}}})
+			}
+			if !a.goTemplate { // There "a.b: c" and "a: {b: c}" are one parameter.
+				all[i].values = decode[map[string]any](flatten(all[i].values))
 			}
 			all[i].template = fieldpath.Map(spec, "template")
 		}
@@ -98,8 +107,11 @@ func (a applicationSet) matrix(generators []any, at fieldpath.Path) (all []param
 		return nil
 	}
 	for _, first := range a.generate(generators[0], at.Child(0)) {
-		// The second may use the parameters of the first.
-		for _, second := range a.generate(a.fillKnown(generators[1], first), at.Child(1)) {
+		seconds := []parameters{{open: true}}
+		if generator, whole := a.fillGenerator(generators[1], first, a.below(at.Child(1)...)); whole {
+			seconds = a.generate(generator, at.Child(1))
+		}
+		for _, second := range seconds {
 			if len(all) > maxApplications {
 				return all
 			}
@@ -117,17 +129,50 @@ func (a applicationSet) merge(spec any, at fieldpath.Path) (all []parameters) {
 			all = generated
 			continue
 		}
-		for j, base := range all {
+		for j := range all {
 			for _, override := range generated {
-				own, other := flatten(base.values), flatten(override.values)
-				if !base.open && !override.open && !slices.ContainsFunc(keys, func(key string) bool { return own[key] != other[key] }) {
-					all[j] = all[j].and(override)
-				}
-				all[j].open = all[j].open || override.open
+				all[j] = all[j].overridden(override, keys)
 			}
+			all[j].doubted = all[j].doubted || fieldpath.At(generator, "plugin") != nil
 		}
 	}
 	return all
+}
+
+// overridden merges other parameters in, if they have the same keys. Where we cannot tell, what they would change is unknown.
+func (p parameters) overridden(by parameters, keys []string) parameters {
+	own, other, certain := flatten(p.values), flatten(by.values), !by.open
+	for _, key := range keys {
+		switch {
+		case !p.knows(own[key]) || !by.knows(other[key]):
+			certain = false
+		case own[key] != other[key]:
+			return p
+		}
+	}
+	if certain {
+		return p.and(by)
+	}
+	return p.and(parameters{values: unknownValues(by.values, p.values, keys...), open: true})
+}
+
+func (p parameters) knows(value string) bool {
+	return !p.open || value != "" && !strings.Contains(value, "${")
+}
+
+// unknownValues makes each value unknown that others do not have alike, and leaves out some keys.
+func unknownValues(values, other map[string]any, except ...string) map[string]any {
+	unknowns := map[string]any{}
+	for key, value := range values {
+		if inner, isMap := value.(map[string]any); isMap {
+			unknowns[key] = unknownValues(inner, fieldpath.Map(other, key))
+		} else if reflect.DeepEqual(value, other[key]) {
+			unknowns[key] = value
+		} else if !slices.Contains(except, key) {
+			unknowns[key] = unknown(key)
+		}
+	}
+	return unknowns
 }
 
 // flatten names each value by its keys, joined with dots.
@@ -199,12 +244,6 @@ func (r *renderer) pathsUnder(folder string) []walked {
 		})
 	}
 	return r.walks[folder]
-}
-
-var notInName = regexp.MustCompile(`[^-a-z0-9.]`)
-
-func normalize(name string) string {
-	return strings.Trim(notInName.ReplaceAllString(strings.ToLower(name), "-"), "-.")
 }
 
 func (a applicationSet) pathParameters(spec any, folder, file string) parameters {
