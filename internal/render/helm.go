@@ -35,7 +35,9 @@ type release struct {
 	replacesDefaults bool
 	// unknowns is set if a value that holds a ${VARIABLE} is unknown.
 	unknowns bool
-	at       func() Place
+	// skipsSchema is set where the values are not held to the chart's values.schema.json.
+	skipsSchema bool
+	at          func() Place
 }
 
 // helm renders a release as a part of a root.
@@ -141,7 +143,7 @@ func (h *helmRun) render(values map[string]any, g *guard) (outputs map[string]st
 		}
 		options := chartutil.ReleaseOptions{Name: h.name, Namespace: h.namespace, Revision: 1, IsInstall: true}
 		var top chartutil.Values
-		if top, err = chartutil.ToRenderValuesWithSchemaValidation(c, values, options, capabilities(), h.lacksInput() || !selfContained(c)); err != nil {
+		if top, err = chartutil.ToRenderValuesWithSchemaValidation(c, values, options, capabilities(), h.skipsSchema || h.lacksInput() || !selfContained(c)); err != nil {
 			return
 		}
 		if g == nil {
