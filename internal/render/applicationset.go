@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/manifest"
-	"github.com/capz-guard/capz-guard/internal/source"
 )
 
 // applicationSet is an Argo CD ApplicationSet on its way to Applications.
@@ -128,53 +126,4 @@ func (a applicationSet) refuse(at Place, why string) {
 	if len(a.found.Errors) == 0 && !a.root.Draft && !a.Template {
 		a.found.fail(at.Message(a.title() + " makes no Application: " + why))
 	}
-}
-
-var unknownPart = regexp.MustCompile(`\$\{(\w*)\}`)
-
-// withKnownPaths resolves the paths of which only a part is known. One that fits a single folder becomes that.
-// Where the only source fits several, there is an Application for each.
-func (a applicationSet) withKnownPaths(app argoApplication) []argoApplication {
-	sources := argoSources(app)
-	for _, s := range sources {
-		switch names := a.foldersLike(s.text("path")); {
-		case len(names) == 1:
-			s.field.Child("path").Set(app.Content, names[0])
-		case len(names) > 1 && len(sources) == 1:
-			all := make([]argoApplication, len(names))
-			for i, name := range names {
-				all[i] = argoApplication{deployer{app.with(copyOf(app.Content)), app.root}, app.partial}
-				s.field.Child("path").Set(all[i].Content, name)
-			}
-			return all
-		}
-	}
-	return []argoApplication{app}
-}
-
-// foldersLike lists the folders that fit a path with unknown parts. Each stands for a name, and a leading one for any folders.
-func (a applicationSet) foldersLike(path string) (names []string) {
-	parts := unknownPart.Split(strings.TrimSuffix(strings.TrimPrefix(path, "./"), "/"), -1)
-	if len(parts) == 1 || strings.Trim(strings.Join(parts, ""), "/") == "" {
-		return nil
-	}
-	for i, part := range parts {
-		parts[i] = regexp.QuoteMeta(part)
-	}
-	if parts[0] == "" {
-		parts[0] = "(.*/)?"
-	}
-	pattern := regexp.MustCompile("^" + strings.Join(parts, "[^/]*") + "$")
-	for _, start := range a.repository.Starts(a.file) {
-		for _, found := range a.pathsUnder(start) {
-			name := filepath.ToSlash(strings.TrimPrefix(found.path[len(start):], string(filepath.Separator)))
-			if found.isFolder && pattern.MatchString(name) && !source.Within(a.file, found.path) {
-				names = append(names, name)
-			}
-		}
-		if len(names) > 0 {
-			break
-		}
-	}
-	return names
 }
