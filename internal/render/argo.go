@@ -1,7 +1,9 @@
 package render
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"maps"
 	"path"
 	"path/filepath"
@@ -9,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/gobwas/glob"
-	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 )
@@ -28,17 +30,27 @@ type argoSource struct {
 	// field is its path in the Application.
 	field fieldpath.Path
 	value any
+	// overrides are the files in its folder that have been merged into the value, the weakest first.
+	overrides []fragment
 }
 
 func (s argoSource) text(keys ...string) string { return fieldpath.Text(s.value, keys...) }
-func (s argoSource) at(path ...any) Place       { return s.Place(s.field.Child(path...)) }
+
+func (s argoSource) at(path ...any) Place {
+	for _, override := range slices.Backward(s.overrides) {
+		if _, holds := fieldpath.Path(path).Get(override.value); holds && len(path) > 0 {
+			return override.place(path)
+		}
+	}
+	return s.Place(s.field.Child(path...))
+}
 
 func argoSources(d argoApplication) (sources []argoSource) {
 	for i, value := range fieldpath.List(d.spec(), "sources") {
-		sources = append(sources, argoSource{d, fieldpath.Path{"spec", "sources", i}, value})
+		sources = append(sources, argoSource{d, fieldpath.Path{"spec", "sources", i}, value, nil})
 	}
 	if len(sources) == 0 && d.spec("source") != nil {
-		sources = append(sources, argoSource{d, fieldpath.Path{"spec", "source"}, d.spec("source")})
+		sources = append(sources, argoSource{d, fieldpath.Path{"spec", "source"}, d.spec("source"), nil})
 	}
 	return sources
 }
@@ -90,6 +102,7 @@ func (r *renderer) argoRoot(d argoApplication) *Root {
 			objects, titles := r.argoObjects(root, s, folders[i], namespace), map[string]bool{}
 			for _, o := range objects {
 				o.Namespace, o.Template = cmp.Or(o.Namespace, namespace), o.Template || d.Template
+				o.makeUnknown(vaultPath) // That plugin may also be found without being named.
 				titles[o.title()] = true
 			}
 			// Of two copies, that of the later source is applied.
@@ -110,18 +123,50 @@ func (r *renderer) argoObjects(root *Root, s argoSource, folder, namespace strin
 	case folder == "":
 		root.remote(s.at("path"), "path", name, namespace)
 	case r.repository.Excluded(folder):
+	default:
+		var found Root
+		objects := r.argoRendered(root, r.withOverrides(&found, s, folder), folder, namespace)
+		if !slices.ContainsFunc(objects, isOurs) {
+			found.disown()
+		}
+		root.absorb(&found)
+		return objects
+	}
+	return nil
+}
+
+// withOverrides merges in the files by which a folder changes the options of its source.
+func (r *renderer) withOverrides(root *Root, s argoSource, folder string) argoSource {
+	const prefix = ".argocd-source"
+	// An Application outside Argo CD's own namespace goes by "namespace_name".
+	for _, suffix := range []string{"", "-" + s.name(), "-" + s.namespace() + "_" + s.name()} {
+		if file := filepath.Join(folder, prefix+suffix+".yaml"); r.repository.IsFile(file) {
+			override := fileLayer(root, r.repository.File(file))
+			if merged, err := jsonpatch.MergePatch([]byte(asJSON(s.value)), []byte(asJSON(override.value))); err == nil && fieldpath.Map(override.value) != nil {
+				value := decode[map[string]any](json.RawMessage(merged))
+				value["repoURL"] = s.text("repoURL")
+				s.value, s.overrides = value, append(s.overrides, override)
+			}
+		}
+	}
+	s.partial = s.partial || strings.Contains(s.name(), "${") && slices.ContainsFunc(r.repository.List(folder), func(file string) bool {
+		return strings.HasPrefix(filepath.Base(file), prefix+"-")
+	})
+	return s
+}
+
+// argoRendered returns the objects of a source's folder, by the tool that Argo CD would choose.
+func (r *renderer) argoRendered(root *Root, s argoSource, folder, namespace string) []*Object {
+	switch {
 	case fieldpath.At(s.value, "plugin") != nil:
-		root.gap(Plugin, s.at("plugin"), "the plugin of %s is not run, so its files are judged as they are", root.Name).Namespace = namespace
+		return r.argoPlugin(root, s, folder, namespace)
 	case fieldpath.At(s.value, "directory") != nil && fieldpath.At(s.value, "helm") == nil && fieldpath.At(s.value, "kustomize") == nil:
-		return r.argoDirectory(root, s, folder)
 	case r.repository.IsFile(filepath.Join(folder, chartFile)):
 		return r.helm(root, r.argoRelease(root, s, folder, namespace))
 	case r.kustomizationAt(folder) != nil:
 		return r.argoKustomize(root, s, folder)
-	default:
-		return r.argoDirectory(root, s, folder)
 	}
-	return nil
+	return r.argoDirectory(root, s, folder)
 }
 
 // lacks records that a part of the source's options is unknown.
@@ -129,40 +174,8 @@ func (s argoSource) lacks(root *Root, path ...any) *Gap {
 	return root.gap(Unrendered, s.at(path...), "%s is not known in full, so a finding that the rest could mend only warns", root.Name)
 }
 
-func (r *renderer) argoKustomize(root *Root, s argoSource, folder string) []*Object {
-	var part Root
-	objects := r.kustomize(&part, r.extend(r.kustomizationAt(folder), r.argoExtension(s, folder)))
-	unknowns := s.Template && strings.Contains(asJSON(fieldpath.At(s.value, "kustomize")), "${")
-	spoilt := len(part.Errors) > 0 && (s.partial || unknowns)
-	if spoilt {
-		part = Root{}
-		objects = r.kustomize(&part, r.kustomizationAt(folder))
-	}
-	if root.absorb(&part); (s.partial || spoilt) && slices.ContainsFunc(objects, isOurs) {
-		s.lacks(root, "kustomize").Alters = true
-	}
-	return objects
-}
-
-func (r *renderer) argoExtension(s argoSource, folder string) extension {
-	options := fieldpath.At(s.value, "kustomize")
-	more := extension{file: s.file, place: func(path fieldpath.Path) Place {
-		if len(path) > 3 && path[0] == "labels" {
-			path = fieldpath.Path{"commonLabels", path[3]}
-		}
-		return s.at(fieldpath.Path{"kustomize"}.Child(path...)...)
-	}}
-	more.Namespace, more.NamePrefix, more.NameSuffix = s.text("kustomize", "namespace"), s.text("kustomize", "namePrefix"), s.text("kustomize", "nameSuffix")
-	more.CommonAnnotations = decode[map[string]string](fieldpath.At(options, "commonAnnotations"))
-	more.Patches = decode[[]types.Patch](fieldpath.At(options, "patches"))
-	more.Components = keep(decode[[]string](fieldpath.At(options, "components")), func(_ int, path string) bool {
-		return fieldpath.At(options, "ignoreMissingComponents") != true || r.repository.IsFolder(filepath.Join(folder, path))
-	})
-	if pairs := fieldpath.TextMap(options, "commonLabels"); len(pairs) > 0 {
-		more.Labels = []types.Label{{Pairs: pairs, IncludeSelectors: fieldpath.At(options, "labelWithoutSelector") != true}}
-	}
-	return more
-}
+// skipMark has Argo CD pass over a file in a folder of plain manifests.
+const skipMark = "+argocd:skip-file-rendering"
 
 // argoDirectory returns the objects of a folder of plain manifests.
 func (r *renderer) argoDirectory(root *Root, s argoSource, folder string) (objects []*Object) {
@@ -173,10 +186,11 @@ func (r *renderer) argoDirectory(root *Root, s argoSource, folder string) (objec
 	r.repository.Walk(folder, func(path string, isFolder bool) bool {
 		name := filepath.ToSlash(strings.TrimPrefix(path[len(folder):], string(filepath.Separator)))
 		if isFolder || r.repository.Excluded(path) {
-			return fieldpath.At(s.value, "directory", "recurse") == true && !r.repository.IsFile(filepath.Join(path, chartFile))
+			enters := fieldpath.At(s.value, "directory", "recurse") == true || fieldpath.At(s.value, "plugin") != nil && r.kustomizationAt(path) == nil
+			return enters && !r.repository.IsFile(filepath.Join(path, chartFile))
 		}
 		f := r.repository.File(path)
-		if matches("exclude", name) || s.text("directory", "include") != "" && !matches("include", name) {
+		if matches("exclude", name) || s.text("directory", "include") != "" && !matches("include", name) || bytes.Contains(f.Text, []byte(skipMark)) {
 			root.use(f.Path) // It is not applied.
 		} else if r.holdsObjects(f) && (r.kustomizationAt(filepath.Dir(path)) == nil || r.kustomizationAt(filepath.Dir(path)).file.Path != f.Path) {
 			var part Root

@@ -2,40 +2,19 @@ package render
 
 import (
 	"cmp"
-	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 )
 
-// otherSource matches the start of a path in another source of the Application, such as "$values/".
-var otherSource = regexp.MustCompile(`^\$(\w[\w-]*|\{\w+\})/`)
-
 func (r *renderer) argoRelease(root *Root, s argoSource, folder, namespace string) release {
 	options := fieldpath.At(s.value, "helm")
 	rel := release{
 		folder: folder, name: cmp.Or(s.text("helm", "releaseName"), s.name()), namespace: cmp.Or(s.text("helm", "namespace"), namespace),
-		unknowns: s.Template, at: func() Place { return s.at() },
+		unknowns: s.Template, skipsSchema: fieldpath.At(options, "skipSchemaValidation") == true, at: func() Place { return s.at() },
 	}
-	for i, name := range decode[[]string](fieldpath.At(options, "valueFiles")) {
-		f, exists := r.repository.File(filepath.Join(folder, name)), r.repository.IsFile(filepath.Join(folder, name))
-		elsewhere := otherSource.FindString(name)
-		if elsewhere != "" || path.IsAbs(name) {
-			f, exists = r.file(s.deployer, name[len(elsewhere):])
-		}
-		switch unknown := strings.Contains(name[len(elsewhere):], "$") || address.MatchString(name); {
-		case exists:
-			rel.layers = append(rel.layers, fileLayer(root, f))
-		case !unknown && fieldpath.At(options, "ignoreMissingValueFiles") == true:
-		case unknown || elsewhere != "":
-			root.Draft, rel.doubted = true, len(rel.layers)
-			root.gap(Unrendered, s.at("helm", "valueFiles", i), "%s is not in the repository, so a finding that its values could mend only warns", shown(name))
-		default:
-			root.fail(s.at("helm", "valueFiles", i).Message("the values file " + name + " does not exist"))
-		}
-	}
+	r.addValueFiles(root, s, &rel)
 	if layer, known := s.inlineValues(root); !known {
 		root.Draft, rel.doubted = true, len(rel.layers)
 		s.lacks(root, "helm")
