@@ -1,7 +1,9 @@
 package render
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"maps"
 	"path"
 	"path/filepath"
@@ -9,29 +11,46 @@ import (
 	"slices"
 	"strings"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/gobwas/glob"
-	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 )
 
+// argoApplication is an Application, as it is written or as an ApplicationSet makes it.
+type argoApplication struct {
+	deployer
+	// partial is set if it lacks lines of a template that could not be filled.
+	partial bool
+}
+
 // argoSource is one source of an Application.
 type argoSource struct {
-	deployer
+	argoApplication
 	// field is its path in the Application.
 	field fieldpath.Path
 	value any
+	// overrides are the files in its folder that have been merged into the value, the weakest first.
+	overrides []fragment
 }
 
 func (s argoSource) text(keys ...string) string { return fieldpath.Text(s.value, keys...) }
-func (s argoSource) at(path ...any) Place       { return s.Place(s.field.Child(path...)) }
 
-func argoSources(d deployer) (sources []argoSource) {
+func (s argoSource) at(path ...any) Place {
+	for _, override := range slices.Backward(s.overrides) {
+		if _, holds := fieldpath.Path(path).Get(override.value); holds && len(path) > 0 {
+			return override.place(path)
+		}
+	}
+	return s.Place(s.field.Child(path...))
+}
+
+func argoSources(d argoApplication) (sources []argoSource) {
 	for i, value := range fieldpath.List(d.spec(), "sources") {
-		sources = append(sources, argoSource{d, fieldpath.Path{"spec", "sources", i}, value})
+		sources = append(sources, argoSource{d, fieldpath.Path{"spec", "sources", i}, value, nil})
 	}
 	if len(sources) == 0 && d.spec("source") != nil {
-		sources = append(sources, argoSource{d, fieldpath.Path{"spec", "source"}, d.spec("source")})
+		sources = append(sources, argoSource{d, fieldpath.Path{"spec", "source"}, d.spec("source"), nil})
 	}
 	return sources
 }
@@ -66,13 +85,15 @@ func (r *renderer) argoFolder(s argoSource) string {
 }
 
 // application renders an Argo CD Application.
-func (r *renderer) application(d deployer) *Root {
+func (r *renderer) application(d deployer) *Root { return r.argoRoot(argoApplication{deployer: d}) }
+
+func (r *renderer) argoRoot(d argoApplication) *Root {
 	sources := argoSources(d)
 	folders := make([]string, len(sources))
 	for i, s := range sources {
 		folders[i] = r.argoFolder(s)
 	}
-	return r.deploy(d, folders, func(root *Root) {
+	return r.deploy(d.deployer, []any{folders, d.partial}, func(root *Root) {
 		namespace := d.text("destination", "namespace")
 		for i, s := range sources {
 			if folders[i] != "" && root.Path == d.file {
@@ -81,6 +102,7 @@ func (r *renderer) application(d deployer) *Root {
 			objects, titles := r.argoObjects(root, s, folders[i], namespace), map[string]bool{}
 			for _, o := range objects {
 				o.Namespace, o.Template = cmp.Or(o.Namespace, namespace), o.Template || d.Template
+				o.makeUnknown(vaultPath) // That plugin may also be found without being named.
 				titles[o.title()] = true
 			}
 			// Of two copies, that of the later source is applied.
@@ -101,94 +123,59 @@ func (r *renderer) argoObjects(root *Root, s argoSource, folder, namespace strin
 	case folder == "":
 		root.remote(s.at("path"), "path", name, namespace)
 	case r.repository.Excluded(folder):
-	case fieldpath.At(s.value, "plugin") != nil:
-		root.gap(Plugin, s.at("plugin"), "the plugin of %s is not run, so its files are judged as they are", root.Name).Namespace = namespace
-	case fieldpath.At(s.value, "directory") != nil && fieldpath.At(s.value, "helm") == nil && fieldpath.At(s.value, "kustomize") == nil:
-		return r.argoDirectory(root, s, folder)
-	case r.repository.IsFile(filepath.Join(folder, chartFile)):
-		return r.helm(root, r.argoRelease(root, s, folder, namespace))
-	case r.kustomizationAt(folder) != nil:
-		return r.kustomize(root, r.extend(r.kustomizationAt(folder), r.argoExtension(s, folder)))
 	default:
-		return r.argoDirectory(root, s, folder)
+		var found Root
+		objects := r.argoRendered(root, r.withOverrides(&found, s, folder), folder, namespace)
+		if !slices.ContainsFunc(objects, isOurs) {
+			found.disown()
+		}
+		root.absorb(&found)
+		return objects
 	}
 	return nil
 }
 
-func (r *renderer) argoExtension(s argoSource, folder string) extension {
-	options := fieldpath.At(s.value, "kustomize")
-	more := extension{file: s.file, place: func(path fieldpath.Path) Place {
-		if len(path) > 3 && path[0] == "labels" {
-			path = fieldpath.Path{"commonLabels", path[3]}
+// withOverrides merges in the files by which a folder changes the options of its source.
+func (r *renderer) withOverrides(root *Root, s argoSource, folder string) argoSource {
+	const prefix = ".argocd-source"
+	// An Application outside Argo CD's own namespace goes by "namespace_name".
+	for _, suffix := range []string{"", "-" + s.name(), "-" + s.namespace() + "_" + s.name()} {
+		if file := filepath.Join(folder, prefix+suffix+".yaml"); r.repository.IsFile(file) {
+			override := fileLayer(root, r.repository.File(file))
+			if merged, err := jsonpatch.MergePatch([]byte(asJSON(s.value)), []byte(asJSON(override.value))); err == nil && fieldpath.Map(override.value) != nil {
+				value := decode[map[string]any](json.RawMessage(merged))
+				value["repoURL"] = s.text("repoURL")
+				s.value, s.overrides = value, append(s.overrides, override)
+			}
 		}
-		return s.at(fieldpath.Path{"kustomize"}.Child(path...)...)
-	}}
-	more.Namespace, more.NamePrefix, more.NameSuffix = s.text("kustomize", "namespace"), s.text("kustomize", "namePrefix"), s.text("kustomize", "nameSuffix")
-	more.CommonAnnotations = decode[map[string]string](fieldpath.At(options, "commonAnnotations"))
-	more.Patches = decode[[]types.Patch](fieldpath.At(options, "patches"))
-	more.Components = keep(decode[[]string](fieldpath.At(options, "components")), func(_ int, path string) bool {
-		return fieldpath.At(options, "ignoreMissingComponents") != true || r.repository.IsFolder(filepath.Join(folder, path))
+	}
+	s.partial = s.partial || strings.Contains(s.name(), "${") && slices.ContainsFunc(r.repository.List(folder), func(file string) bool {
+		return strings.HasPrefix(filepath.Base(file), prefix+"-")
 	})
-	if pairs := fieldpath.TextMap(options, "commonLabels"); len(pairs) > 0 {
-		more.Labels = []types.Label{{Pairs: pairs, IncludeSelectors: fieldpath.At(options, "labelWithoutSelector") != true}}
-	}
-	return more
+	return s
 }
 
-// otherSource matches the start of a path in another source of the Application, such as "$values/".
-var otherSource = regexp.MustCompile(`^\$(\w[\w-]*|\{\w+\})/`)
-
-func (r *renderer) argoRelease(root *Root, s argoSource, folder, namespace string) release {
-	options := fieldpath.At(s.value, "helm")
-	rel := release{
-		folder: folder, name: cmp.Or(s.text("helm", "releaseName"), s.name()), namespace: cmp.Or(s.text("helm", "namespace"), namespace),
-		unknowns: s.Template, at: func() Place { return s.at() },
+// argoRendered returns the objects of a source's folder, by the tool that Argo CD would choose.
+func (r *renderer) argoRendered(root *Root, s argoSource, folder, namespace string) []*Object {
+	switch {
+	case fieldpath.At(s.value, "plugin") != nil:
+		return r.argoPlugin(root, s, folder, namespace)
+	case fieldpath.At(s.value, "directory") != nil && fieldpath.At(s.value, "helm") == nil && fieldpath.At(s.value, "kustomize") == nil:
+	case r.repository.IsFile(filepath.Join(folder, chartFile)):
+		return r.helm(root, r.argoRelease(root, s, folder, namespace))
+	case r.kustomizationAt(folder) != nil:
+		return r.argoKustomize(root, s, folder)
 	}
-	for i, name := range decode[[]string](fieldpath.At(options, "valueFiles")) {
-		f, exists := r.repository.File(filepath.Join(folder, name)), r.repository.IsFile(filepath.Join(folder, name))
-		elsewhere := otherSource.FindString(name)
-		if elsewhere != "" || path.IsAbs(name) {
-			f, exists = r.file(s.deployer, name[len(elsewhere):])
-		}
-		switch unknown := strings.Contains(name[len(elsewhere):], "$") || address.MatchString(name); {
-		case exists:
-			rel.layers = append(rel.layers, fileLayer(root, f))
-		case !unknown && fieldpath.At(options, "ignoreMissingValueFiles") == true:
-		case unknown || elsewhere != "":
-			root.Draft, rel.doubted = true, len(rel.layers)
-			root.gap(Unrendered, s.at("helm", "valueFiles", i), "%s is not in the repository, so a finding that its values could mend only warns", shown(name))
-		default:
-			root.fail(s.at("helm", "valueFiles", i).Message("the values file " + name + " does not exist"))
-		}
-	}
-	if values := fieldpath.At(options, "valuesObject"); values != nil {
-		rel.layers = append(rel.layers, fragment{values, s.below(s.field.Child("helm", "valuesObject")...)})
-	} else if text := s.text("helm", "values"); text != "" {
-		rel.layers = append(rel.layers, textLayer(root, text, func() Place { return s.at("helm", "values") }))
-	}
-	escape := strings.NewReplacer(`\,`, `\,`, ",", `\,`).Replace
-	for i, parameter := range fieldpath.List(options, "parameters") {
-		value := asText(fieldpath.At(parameter, "value"))
-		if !strings.HasPrefix(value, "{") || !strings.HasSuffix(value, "}") { // That is a list.
-			value = escape(value)
-		}
-		if strings.Contains(value, "$ARGOCD_") || strings.Contains(value, "${ARGOCD_") {
-			value, rel.unknowns = "${ARGOCD}", true
-		}
-		rel.layers = append(rel.layers, setLayer(root, fieldpath.Text(parameter, "name"), value, fieldpath.At(parameter, "forceString") == true,
-			func() Place { return s.at("helm", "parameters", i, "value") }))
-	}
-	for i, parameter := range fieldpath.List(options, "fileParameters") {
-		value := "${FILE}"
-		if f := r.repository.File(filepath.Join(folder, fieldpath.Text(parameter, "path"))); f.Err == nil {
-			value = strings.NewReplacer(`\`, `\\`, ",", `\,`, "{", `\{`).Replace(string(f.Text))
-		} else {
-			rel.unknowns = true
-		}
-		rel.layers = append(rel.layers, setLayer(root, fieldpath.Text(parameter, "name"), value, true, func() Place { return s.at("helm", "fileParameters", i) }))
-	}
-	return rel
+	return r.argoDirectory(root, s, folder)
 }
+
+// lacks records that a part of the source's options is unknown.
+func (s argoSource) lacks(root *Root, path ...any) *Gap {
+	return root.gap(Unrendered, s.at(path...), "%s is not known in full, so a finding that the rest could mend only warns", root.Name)
+}
+
+// skipMark has Argo CD pass over a file in a folder of plain manifests.
+const skipMark = "+argocd:skip-file-rendering"
 
 // argoDirectory returns the objects of a folder of plain manifests.
 func (r *renderer) argoDirectory(root *Root, s argoSource, folder string) (objects []*Object) {
@@ -199,10 +186,11 @@ func (r *renderer) argoDirectory(root *Root, s argoSource, folder string) (objec
 	r.repository.Walk(folder, func(path string, isFolder bool) bool {
 		name := filepath.ToSlash(strings.TrimPrefix(path[len(folder):], string(filepath.Separator)))
 		if isFolder || r.repository.Excluded(path) {
-			return fieldpath.At(s.value, "directory", "recurse") == true && !r.repository.IsFile(filepath.Join(path, chartFile))
+			enters := fieldpath.At(s.value, "directory", "recurse") == true || fieldpath.At(s.value, "plugin") != nil && r.kustomizationAt(path) == nil
+			return enters && !r.repository.IsFile(filepath.Join(path, chartFile))
 		}
 		f := r.repository.File(path)
-		if matches("exclude", name) || s.text("directory", "include") != "" && !matches("include", name) {
+		if matches("exclude", name) || s.text("directory", "include") != "" && !matches("include", name) || bytes.Contains(f.Text, []byte(skipMark)) {
 			root.use(f.Path) // It is not applied.
 		} else if r.holdsObjects(f) && (r.kustomizationAt(filepath.Dir(path)) == nil || r.kustomizationAt(filepath.Dir(path)).file.Path != f.Path) {
 			var part Root
