@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -71,6 +72,9 @@ func (r *renderer) deployAll() map[*unit][]*Root {
 		root := queue[0]
 		queue = queue[1:]
 		for _, o := range root.Objects {
+			if o.is(fluxGroups, "Kustomization") || o.is(fluxGroups, "HelmRelease") || o.is(argoGroup, "Application") {
+				o.unseal()
+			}
 			switch d := (deployer{o, root}); {
 			case root.Unapplied && !root.Draft:
 			case o.known() == schema.FluxKustomization:
@@ -254,11 +258,12 @@ func data(o *Object) map[string]variable {
 	keys := map[string]variable{}
 	for _, field := range []string{"data", "stringData"} {
 		for key, value := range fieldpath.TextMap(o.Content, field) {
-			v := variable{value: value, unknown: strings.HasPrefix(value, "ENC[") || o.Template && strings.Contains(value, "${")}
+			v := variable{value: value, unknown: o.Template && strings.Contains(value, "${")}
 			if secret && field == "data" {
 				decoded, err := base64.StdEncoding.DecodeString(value)
 				v.value, v.unknown = string(decoded), err != nil
 			}
+			v.unknown = v.unknown || strings.Contains(v.value, ciphertext)
 			v.place = func() Place {
 				at := o.at(field, key)
 				at.Secret = secret
@@ -266,6 +271,9 @@ func data(o *Object) map[string]variable {
 			}
 			keys[key] = v
 		}
+	}
+	if _, sealed := keys["sops_mac"]; sealed { // They came with an env file, and go when that is decrypted.
+		maps.DeleteFunc(keys, func(key string, _ variable) bool { return strings.HasPrefix(key, "sops_") })
 	}
 	return keys
 }

@@ -40,6 +40,7 @@ type release struct {
 
 // helm renders a release as a part of a root.
 func (r *renderer) helm(root *Root, rel release) []*Object {
+	rel.unseal()
 	c := r.chartAt(rel.folder)
 	if r.repository.Excluded(rel.folder) {
 		return nil

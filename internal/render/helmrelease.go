@@ -69,6 +69,7 @@ func (r *renderer) helmRelease(d deployer) *Root {
 func (r *renderer) addValuesFrom(d deployer, rel *release, found *Root) {
 	for i, ref := range fieldpath.List(d.spec(), "valuesFrom") {
 		kind, name := cmp.Or(fieldpath.Text(ref, "kind"), schema.ConfigMap.Name), fieldpath.Text(ref, "name")
+		target := fieldpath.Text(ref, "targetPath")
 		v := variable{unknown: true, place: func() Place { return d.at("spec", "valuesFrom", i) }}
 		if from := r.find(d, kind, d.namespace(), name); from != nil {
 			key := cmp.Or(fieldpath.Text(ref, "valuesKey"), "values.yaml")
@@ -80,12 +81,12 @@ func (r *renderer) addValuesFrom(d deployer, rel *release, found *Root) {
 				continue
 			}
 			v, rel.unknowns = held, rel.unknowns || from.Template
-			if from.Template && strings.Contains(v.value, "${") { // Only its variables are unknown.
+			if from.Template && strings.Contains(v.value, "${") || target == "" && showsKeys(v.value) { // Only some of it is unknown.
 				v.unknown = false
 			}
 		}
 		var layer fragment
-		switch target := fieldpath.Text(ref, "targetPath"); {
+		switch {
 		case target != "" && v.unknown:
 			layer, rel.unknowns = setLayer(found, target, "${"+name+"}", true, v.place), true
 		case target != "":
