@@ -35,3 +35,41 @@ func TestEncryptedValuesAndVariablesAreUnknown(t *testing.T) {
 		"inline variables": {files{"a.yaml": fluxKustomization("a", "  path: base\n  postBuild:\n    substitute:\n      NAME: shop\n      ID: "+sealed+sopsKeys)}, nil, 1, ""},
 	})
 }
+
+func TestEachManagementClusterHasItsOwnSources(t *testing.T) {
+	both := func(bootstrapped bool, deployers, dev, prod string) files {
+		all := files{"settings/dev/a.yaml": dev, "settings/prod/a.yaml": prod}
+		for _, name := range []string{"dev", "prod"} {
+			all["clusters/"+name+"/a.yaml"] = deployers
+			all["clusters/"+name+"/z.yaml"] = fluxKustomization("settings", "  path: settings/"+name+"\n  postBuild: {substituteFrom: [{kind: Secret, name: elsewhere}]}")
+			if bootstrapped {
+				all["clusters/"+name+"/flux-system/sync.yaml"] = fluxKustomization("flux-system", "  path: clusters/"+name)
+			}
+		}
+		return all
+	}
+	variables, sound, wrong := fluxKustomization("a", fromVars), configMap("vars", "  ID: "+subscription), configMap("vars", "  ID: none "+here)
+	denied := []string{"@deny subscription-id-malformed in Flux Kustomization flux-system/a (settings/prod/"}
+	checkRepositories(t, files{"base/shop.yaml": template(t)}, map[string]repository{
+		"bootstrapped":     {both(true, variables, sound, wrong), denied, 2, ""},
+		"not bootstrapped": {both(false, variables, sound, wrong), denied, 2, ""},
+	})
+	checkRepositories(t, files{"base/shop.yaml": template(t), "shared/a.yaml": variables}, map[string]repository{
+		"through a shared folder": {both(true, fluxKustomization("shared", "  path: shared"), sound, wrong), denied, 2, ""},
+	})
+	common := shopChart(t)
+	common["shared/a.yaml"] = helmRelease("  valuesFrom: [{kind: ConfigMap, name: vars, valuesKey: ID, targetPath: subscription}]")
+	checkRepositories(t, common, map[string]repository{
+		"values": {
+			both(true, fluxKustomization("shared", "  path: shared"), sound, wrong), []string{"@deny subscription-id-malformed in HelmRelease flux-system/shop (settings/prod/"}, 2, "",
+		},
+	})
+}
+
+func TestAReleasedChartOfReleasesIsNoDraft(t *testing.T) {
+	checkRepositories(t, shopChart(t), map[string]repository{"an app of apps": {files{
+		"all/Chart.yaml": "{apiVersion: v2, name: all, version: 1.0.0}", "all/values.yaml": "id: none " + here,
+		"all/templates/a.yaml": application("Application", "  source: {path: chart, helm: {valuesObject: {subscription: {{ .Values.id }} }}}"),
+		"top.yaml":             application("Application", "  source: {path: all}"),
+	}, []string{"@deny subscription-id-malformed in Application argocd/shop (all/values.yaml"}, 1, ""}})
+}

@@ -59,7 +59,7 @@ func (r *Result) shownOnce(findings []report.Finding) []report.Finding {
 			counts[inRoot{id, r.Findings[i].Entry.Root}]++
 			id.nth = counts[inRoot{id, r.Findings[i].Entry.Root}]
 			if j, seen := first[id]; seen {
-				shown[j].Roots = append(shown[j].Roots, f.Roots...)
+				shown[j].Roots = distinct(append(shown[j].Roots, f.Roots...))
 				continue
 			}
 			first[id] = len(shown)

@@ -1,12 +1,9 @@
 package render
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,60 +38,6 @@ func (o *Object) is(group, kind string) bool {
 	return o.kind() == kind && strings.HasSuffix(own, group)
 }
 
-// deployAll renders what each unit deploys, at any depth. Releases come last, since any other root may hold their values.
-func (r *renderer) deployAll() map[*unit][]*Root {
-	var queue []*Root
-	var deploying []*unit
-	for _, u := range r.units {
-		if u.mentions(fluxGroups, argoGroup, sveltosGroup) {
-			deploying, queue = append(deploying, u), append(queue, u.root())
-		}
-	}
-	var late []deployer
-	seen := map[*Root]bool{}
-	adopt := func(d deployer, children ...*Root) {
-		for _, child := range children {
-			if d.root.children = append(d.root.children, child); !seen[child] {
-				seen[child], queue = true, append(queue, child)
-			}
-		}
-	}
-	for len(queue)+len(late) > 0 {
-		if len(queue) == 0 {
-			d := late[0]
-			if late = late[1:]; d.known() == schema.FluxHelmRelease {
-				adopt(d, r.helmRelease(d))
-			} else {
-				adopt(d, r.sveltos(d)...)
-			}
-			continue
-		}
-		root := queue[0]
-		queue = queue[1:]
-		for _, o := range root.Objects {
-			if o.is(fluxGroups, "Kustomization") || o.is(fluxGroups, "HelmRelease") || o.is(argoGroup, "Application") {
-				o.unseal()
-			}
-			switch d := (deployer{o, root}); {
-			case root.Unapplied && !root.Draft:
-			case o.known() == schema.FluxKustomization:
-				adopt(d, r.fluxKustomization(d))
-			case o.is(argoGroup, "Application"):
-				adopt(d, r.application(d))
-			case o.is(argoGroup, "ApplicationSet"):
-				adopt(d, r.applicationSet(d)...)
-			case o.known() == schema.FluxHelmRelease || o.known() == schema.SveltosProfile || o.known() == schema.SveltosClusterProfile:
-				late = append(late, d)
-			}
-		}
-	}
-	reach := map[*unit][]*Root{}
-	for _, u := range deploying {
-		reach[u] = descendants(u.root())
-	}
-	return reach
-}
-
 func descendants(root *Root) []*Root {
 	all, seen := []*Root{root}, map[*Root]bool{root: true}
 	for i := 0; i < len(all); i++ {
@@ -113,6 +56,7 @@ func (r *renderer) deploy(d deployer, inputs any, render func(*Root)) *Root {
 	key, _ := json.Marshal([]any{d.title(), d.spec(), inputs}) // It was decoded from YAML.
 	named := d.root.named && !r.seen[d.file] || r.judged[d.file]
 	if root := r.deployed[string(key)]; root != nil {
+		root = r.share(root, d)
 		root.named = root.named || named
 		return root
 	}
@@ -130,6 +74,31 @@ func (r *renderer) deploy(d deployer, inputs any, render func(*Root)) *Root {
 	root.named = root.named || r.owns(root)
 	r.rendered = append(r.rendered, root)
 	return root
+}
+
+// share gives a root to one more deployer. What its objects look up may differ for each management cluster, so if it
+// has any such, each top gets a twin of it.
+func (r *renderer) share(root *Root, d deployer) *Root {
+	top := d.root.top()
+	if top == root.top() || !slices.ContainsFunc(root.Objects, looksUp) {
+		root.sharers = append(root.sharers, d.root)
+		return root
+	}
+	if r.twins[[2]*Root{root, top}] == nil {
+		twin := *root
+		twin.parent, twin.deployer, twin.children, twin.sharers = d.root, d.Object, nil, nil
+		twin.Errors, twin.Gaps, twin.Objects = slices.Clone(root.Errors), slices.Clone(root.Gaps), nil
+		for _, o := range root.Objects {
+			twin.Objects = append(twin.Objects, o.with(o.Content))
+		}
+		r.twins[[2]*Root{root, top}], r.rendered = &twin, append(r.rendered, &twin)
+	}
+	return r.twins[[2]*Root{root, top}]
+}
+
+// looksUp reports whether what an object deploys may depend on a ConfigMap or a Secret.
+func looksUp(o *Object) bool {
+	return o.known() == schema.FluxKustomization || o.known() == schema.FluxHelmRelease && fieldpath.At(o.Content, "spec", "valuesFrom") != nil
 }
 
 // folder returns the folder of the repository that a deployer means by a path, or "".
@@ -168,114 +137,6 @@ func (r *renderer) file(d deployer, path string) (source.File, bool) {
 		}
 	}
 	return source.File{}, false
-}
-
-// find returns the object that a deployer names, or nil. A repository may serve several management clusters,
-// so that is the copy which is applied with the deployer or its parents, else the nearest.
-func (r *renderer) find(d deployer, kind, namespace, name string) *Object {
-	in := func(root *Root) *Object {
-		for _, o := range root.called(kind, name) {
-			if o.namespace() == namespace || o.namespace() == "" || namespace == "" {
-				return o
-			}
-		}
-		return nil
-	}
-	for root := d.root; root != nil; root = root.parent {
-		if o := in(root); o != nil {
-			return o
-		}
-	}
-	roots := slices.Clone(r.rendered)
-	for _, u := range r.unitsWith(kind) {
-		if u.mentions(name) {
-			roots = append(roots, u.root())
-		}
-	}
-	var best *Object
-	highest, tied := -1, false
-	for _, root := range roots {
-		o := in(root)
-		if o == nil || root.Unapplied {
-			continue
-		}
-		switch score := kinship(root, d.root); {
-		case score > highest:
-			best, highest, tied = o, score, false
-		case score == highest && o.file != best.file:
-			tied = tied || !reflect.DeepEqual(o.Content, best.Content)
-		}
-	}
-	if tied {
-		return nil
-	}
-	return best
-}
-
-// called returns the objects of a kind and name, once the root is rendered.
-func (r *Root) called(kind, name string) []*Object {
-	if r.index == nil {
-		r.index = map[[2]string][]*Object{}
-		for _, o := range r.Objects {
-			r.index[[2]string{o.kind(), o.name()}] = append(r.index[[2]string{o.kind(), o.name()}], o)
-		}
-	}
-	return r.index[[2]string{kind, name}]
-}
-
-// unitsWith returns those that may hold or generate an object of a kind.
-func (r *renderer) unitsWith(kind string) []*unit {
-	units, known := r.holding[kind]
-	if !known {
-		units = keep(r.units, func(_ int, u *unit) bool { return u.mentions(kind, strings.ToLower(kind[:1])+kind[1:]+"Generator") })
-		r.holding[kind] = units
-	}
-	return units
-}
-
-// kinship is greater the closer two roots are: by a parent that they share, and then by their folders.
-func kinship(a, b *Root) int {
-	const sharedParent = 1 << 16
-	score := 0
-	for folder := a.Path; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
-		if source.Within(b.Path, folder) {
-			score++
-		}
-	}
-	for above := a; above != nil; above = above.parent {
-		for other := b; other != nil; other = other.parent {
-			if above == other {
-				score += sharedParent
-			}
-		}
-	}
-	return score
-}
-
-// data returns the keys of a ConfigMap or a Secret.
-func data(o *Object) map[string]variable {
-	secret := o.kind() == schema.Secret.Name
-	keys := map[string]variable{}
-	for _, field := range []string{"data", "stringData"} {
-		for key, value := range fieldpath.TextMap(o.Content, field) {
-			v := variable{value: value, unknown: o.Template && strings.Contains(value, "${")}
-			if secret && field == "data" {
-				decoded, err := base64.StdEncoding.DecodeString(value)
-				v.value, v.unknown = string(decoded), err != nil
-			}
-			v.unknown = v.unknown || strings.Contains(v.value, ciphertext)
-			v.place = func() Place {
-				at := o.at(field, key)
-				at.Secret = secret
-				return at
-			}
-			keys[key] = v
-		}
-	}
-	if _, sealed := keys["sops_mac"]; sealed { // They came with an env file, and go when that is decrypted.
-		maps.DeleteFunc(keys, func(key string, _ variable) bool { return strings.HasPrefix(key, "sops_") })
-	}
-	return keys
 }
 
 // decode reads a part of an object into a type. What does not fit is left out: the object's own CRD refuses that.

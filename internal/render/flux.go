@@ -49,15 +49,14 @@ func repositoryName(url string) string {
 	return strings.ToLower(strings.TrimSuffix(path.Base(url), ".git"))
 }
 
-func (r *renderer) fluxKustomization(d deployer) *Root {
+func (r *renderer) fluxKustomization(d deployer, s substitution) *Root {
 	folder := r.fluxFolder(d, d.spec("sourceRef"), d.text("path"))
-	s, secrets := r.substitution(d)
 	inputs := map[string]string{"": fmt.Sprint(folder, s.open)}
 	for name, v := range s.variables {
 		inputs[name] = v.value
 	}
 	return r.deploy(d, inputs, func(root *Root) {
-		root.Name, root.Secrets = "Flux "+root.Name, append(root.Secrets, secrets...)
+		root.Name, root.Secrets = "Flux "+root.Name, append(root.Secrets, s.secrets...)
 		if folder == "" {
 			if d.spec("kubeConfig") == nil {
 				root.remote(d.at("spec", "path"), "path", cmp.Or(d.text("path"), "./"), d.text("targetNamespace"))
@@ -100,18 +99,18 @@ func (s substitution) applyTo(root *Root) {
 	root.Objects = objects
 }
 
-// substitution gathers the variables of a Flux Kustomization, and those of their values that are secret.
-func (r *renderer) substitution(d deployer) (s substitution, secrets []string) {
-	s = substitution{variables: map[string]variable{}, lookup: r.Variables.Lookup}
+// substitution gathers the variables of a Flux Kustomization.
+func (r *renderer) substitution(d deployer) substitution {
+	s := substitution{variables: map[string]variable{}, lookup: r.Variables.Lookup}
 	for _, ref := range fieldpath.List(d.spec("postBuild"), "substituteFrom") {
-		from := r.find(d, cmp.Or(fieldpath.Text(ref, "kind"), schema.ConfigMap.Name), d.namespace(), fieldpath.Text(ref, "name"))
-		if from == nil {
+		from, contested := r.choose(d, cmp.Or(fieldpath.Text(ref, "kind"), schema.ConfigMap.Name), d.namespace(), fieldpath.Text(ref, "name"))
+		if s.contested = s.contested || contested; from == nil {
 			s.open = true
 			continue
 		}
 		for name, v := range data(from) {
 			if s.variables[name] = v; from.kind() == schema.Secret.Name {
-				secrets = append(secrets, v.value)
+				s.secrets = append(s.secrets, v.value)
 			}
 		}
 	}
@@ -121,7 +120,7 @@ func (r *renderer) substitution(d deployer) (s substitution, secrets []string) {
 			place: func() Place { return d.at("spec", "postBuild", "substitute", name) },
 		}
 	}
-	return s, secrets
+	return s
 }
 
 func (r *renderer) fluxExtension(d deployer, folder string) extension {

@@ -49,6 +49,7 @@ type renderer struct {
 	holding        map[string][]*unit // by kind
 	deployed       map[string]*Root   // by all that went into each
 	rendered       []*Root            // the same, in order
+	twins          map[[2]*Root]*Root // by a root of those, and another top
 	earlierRuns    map[string][]*run  // those of Other, by their start
 	commonestURLs  func() []string
 }
@@ -90,7 +91,7 @@ func newRenderer(in Input) *renderer {
 		Input: in, repository: source.NewRepository(slices.Concat(in.Values, in.With, in.Files)),
 		judged: map[string]bool{}, seen: map[string]bool{}, kustomizations: map[string]*kustomization{},
 		parsed: map[string]*resourceFile{}, charts: map[string]*chartFolder{}, deployed: map[string]*Root{}, walks: map[string][]walked{},
-		holding: map[string][]*unit{}, earlierRuns: runsOf(in.Other),
+		holding: map[string][]*unit{}, twins: map[[2]*Root]*Root{}, earlierRuns: runsOf(in.Other),
 	}
 	r.commonestURLs = sync.OnceValue(r.countURLs)
 	for _, f := range in.With {

@@ -42,6 +42,16 @@ type Root struct {
 	deployer *Object
 	origin   *origin
 	children []*Root
+	// sharers deploy it just as its parent does.
+	sharers []*Root
+}
+
+// top returns the root at the start of the chain that deploys this one.
+func (r *Root) top() *Root {
+	if r.parent == nil {
+		return r
+	}
+	return r.parent.top()
 }
 
 // Parent returns the root that holds the Flux or Argo CD object which deploys this one, or nil.

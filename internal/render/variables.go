@@ -73,6 +73,10 @@ type variable struct {
 // substitution is Flux's postBuild.
 type substitution struct {
 	variables map[string]variable
+	// secrets are the values that Secrets gave.
+	secrets []string
+	// contested is set if the files have copies of a source that differ.
+	contested bool
 	// open is set if a source of variables is not in the files.
 	open bool
 	// lookup gives the values that the user has for those.
