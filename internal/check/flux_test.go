@@ -73,3 +73,25 @@ func TestAReleasedChartOfReleasesIsNoDraft(t *testing.T) {
 		"top.yaml":             application("Application", "  source: {path: all}"),
 	}, []string{"@deny subscription-id-malformed in Application argocd/shop (all/values.yaml"}, 1, ""}})
 }
+
+func TestFluxSubstitution(t *testing.T) {
+	with := func(postBuild, location string) files {
+		return files{"a.yaml": fluxKustomization("a", "  path: base\n  postBuild:\n    "+postBuild), "base/shop.yaml": shopWith(t, "westeurope", location)}
+	}
+	checkRepositories(t, files{}, map[string]repository{
+		"always":          {with("substituteStrategy: Always", "${REGION:=westeurope}"), nil, 1, ""},
+		"not set":         {with("substitute: {A: b}", "westeurope${ZONE}"), nil, 1, "the variable ZONE is not set"},
+		"misspelt":        {with("substitute: {ZONES: b}", "westeurope${ZONE}"), nil, 1, `did you mean "ZONES"?`},
+		"an invalid name": {with("substitute: {a-b: c} "+here, "westeurope"), []string{`@error: Flux Kustomization flux-system/a applies nothing, as "a-b"`}, 1, ""},
+		"another project's invalid name": {
+			files{"a.yaml": fluxKustomization("a", "  path: app\n  postBuild: {substitute: {a-b: c}}"), "app/a.yaml": configMap("a", "  a: b")}, nil, 0, "",
+		},
+	})
+	for _, all := range []files{
+		with("substitute: {A: ''}", "${REGION:=westeurope}${A}$${B}"), with("substituteFrom: [{kind: Secret, name: elsewhere}]", "${REGION}"),
+	} {
+		if notes := Load(Input{Files: treeOf(all).Read([]string{"."}, nil)}).Notes; len(notes) > 0 {
+			t.Errorf("%s got the notes %v", all["a.yaml"], notes)
+		}
+	}
+}

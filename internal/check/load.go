@@ -114,6 +114,7 @@ func Load(in Input) *Set {
 		}
 		root.read, s.objects = slices.Clone(root.Entries), s.objects+root.judged
 		s.Roots, s.Errors, all = append(s.Roots, root), append(s.Errors, root.Errors...), append(all, root.Entries...)
+		s.Notes = append(s.Notes, root.Notes...)
 	}
 	parallel(len(all), func(i int) {
 		if all[i].Object == nil {
@@ -134,7 +135,7 @@ func Load(in Input) *Set {
 		}
 		s.context = append(s.context, slices.DeleteFunc(slices.Clone(root.Entries), func(e *Entry) bool { return e.Origin.Judged })...)
 	}
-	s.Errors = distinct(s.Errors)
+	s.Errors, s.Notes = distinct(s.Errors), distinct(s.Notes)
 	s.noteGaps()
 	if in.Variables.Lookup == nil && !in.Variables.Template {
 		s.noteFiles("variables in %s were read as plain text; use --env, --var or --template", templated(s.Entries))

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
-	"github.com/capz-guard/capz-guard/internal/schema"
 	"github.com/capz-guard/capz-guard/internal/source"
 )
 
@@ -71,56 +70,13 @@ func (r *renderer) fluxKustomization(d deployer, s substitution) *Root {
 			k = r.scan(d, folder)
 		}
 		root.Objects = r.kustomize(root, r.extend(k, r.fluxExtension(d, folder)))
-		if len(s.variables) == 0 && !s.open {
+		if len(s.variables) == 0 && !s.open && d.text("postBuild", "substituteStrategy") != "Always" {
 			r.fillVariables(root, false)
 		} else {
 			s.applyTo(root)
 		}
 		addCommonMetadata(d, root)
 	})
-}
-
-func (s substitution) applyTo(root *Root) {
-	var objects []*Object
-	for _, o := range root.Objects {
-		substituted, err := s.apply(o)
-		switch {
-		case err == nil:
-			objects = append(objects, substituted)
-		case isOurs(o):
-			root.fail(o.at().Message(fmt.Sprintf(`%s cannot substitute its variables in %s: %v; write "$$" for a literal "$"`, root.Name, o.title(), err)))
-			if isCluster(o) {
-				root.Gaps[len(root.Gaps)-1].Clusters = []string{o.name()}
-			}
-		default:
-			objects = append(objects, o)
-		}
-	}
-	root.Objects = objects
-}
-
-// substitution gathers the variables of a Flux Kustomization.
-func (r *renderer) substitution(d deployer) substitution {
-	s := substitution{variables: map[string]variable{}, lookup: r.Variables.Lookup}
-	for _, ref := range fieldpath.List(d.spec("postBuild"), "substituteFrom") {
-		from, contested := r.choose(d, cmp.Or(fieldpath.Text(ref, "kind"), schema.ConfigMap.Name), d.namespace(), fieldpath.Text(ref, "name"))
-		if s.contested = s.contested || contested; from == nil {
-			s.open = true
-			continue
-		}
-		for name, v := range data(from) {
-			if s.variables[name] = v; from.kind() == schema.Secret.Name {
-				s.secrets = append(s.secrets, v.value)
-			}
-		}
-	}
-	for name, value := range fieldpath.TextMap(d.spec("postBuild"), "substitute") {
-		s.variables[name] = variable{
-			value: value, unknown: d.Template && strings.Contains(value, "${"),
-			place: func() Place { return d.at("spec", "postBuild", "substitute", name) },
-		}
-	}
-	return s
 }
 
 func (r *renderer) fluxExtension(d deployer, folder string) extension {

@@ -22,6 +22,8 @@ type Root struct {
 	// Errors are the faults of the input. Gaps are what was left out, for whatever reason, an error too.
 	Errors []report.Message
 	Gaps   []Gap
+	// Notes tell of what was rendered, and is likely not what was meant.
+	Notes []report.Message
 	// Unapplied marks a root that nothing in the files applies as it stands: a chart with only its default values,
 	// or a file that the kustomization beside it leaves out.
 	Unapplied bool
@@ -192,7 +194,7 @@ func (r *Root) fail(message report.Message, texts ...[]byte) {
 // absorb takes over what was met on the way to a part of the root.
 func (r *Root) absorb(part *Root) {
 	r.Errors, r.Gaps, r.Secrets = append(r.Errors, part.Errors...), append(r.Gaps, part.Gaps...), append(r.Secrets, part.Secrets...)
-	r.Draft, r.runs = r.Draft || part.Draft, append(r.runs, part.runs...)
+	r.Draft, r.runs, r.Notes = r.Draft || part.Draft, append(r.runs, part.runs...), append(r.Notes, part.Notes...)
 	for path := range part.uses {
 		r.use(path)
 	}
