@@ -95,3 +95,22 @@ func TestFluxSubstitution(t *testing.T) {
 		}
 	}
 }
+
+func TestTargetPath(t *testing.T) {
+	with := func(from, inline string) files {
+		return files{"a.yaml": helmRelease("  valuesFrom: ["+from+"]\n  values: "+inline) +
+			configMap("v", "  id: "+subscription+"\n  region: westeurope\n  text: '{a,b\\'\n  values.yaml: 'azure: {a: b}'")}
+	}
+	const (
+		id     = "{kind: ConfigMap, name: v, valuesKey: id, targetPath: subscription}"
+		region = "{kind: ConfigMap, name: v, valuesKey: region, targetPath: azure.location}"
+	)
+	checkRepositories(t, shopChart(t), map[string]repository{
+		"wins over inline": {with(region, "{subscription: "+subscription+", azure: {location: ''}}"), nil, 1, ""},
+		"loses at the top": {with(id, "{subscription: ''} "+here), []string{"@deny subscription-id-missing"}, 1, "keeps the inline value of subscription"},
+		"loses in a merged map": {
+			with("{kind: ConfigMap, name: v}, "+region+", "+id, "{azure: {location: ''}} "+here), []string{"@deny schema-invalid"}, 1, "keeps the inline value of azure.location",
+		},
+		"literal": {with(id+", {kind: ConfigMap, name: v, valuesKey: text, targetPath: text, literal: true}", "{}"), nil, 1, ""},
+	})
+}

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,8 +42,9 @@ func (r *renderer) helmRelease(d deployer) *Root {
 				found.fail(d.at("spec", "chart", "spec", "valuesFiles").Message("the values file " + path + " does not exist"))
 			}
 		}
+		first := len(rel.layers)
 		r.addValuesFrom(d, &rel, &found)
-		rel.layers = append(rel.layers, fragment{d.spec("values"), d.below("spec", "values")})
+		rel.layers = append(rel.layers, inlineLayers(d, rel.layers[first:], &found)...)
 	}
 	inputs := []any{rel.folder, found.Draft}
 	for _, layer := range rel.layers {
@@ -65,6 +67,35 @@ func (r *renderer) helmRelease(d deployer) *Root {
 		addCommonMetadata(d, root)
 	})
 }
+
+// inlineLayers returns the inline values of a release, and after them each targetPath that overwrites those.
+// Flux merges them both before each targetPath and last of all, without copying. So a targetPath wins only where
+// it writes into a map or a list that is still theirs, and never at the top, whatever Flux's manual says.
+func inlineLayers(d deployer, from []fragment, found *Root) []fragment {
+	layers := []fragment{{d.spec("values"), d.below("spec", "values")}}
+	inline, values := valuesOf(layers[0]), map[string]any{}
+	for _, layer := range from {
+		a, isAssignment := layer.value.(assignment)
+		if !isAssignment {
+			values = mergeMaps(values, valuesOf(layer))
+			continue
+		}
+		before := asJSON(inline)
+		values = mergeMaps(values, inline)
+		_ = a.apply(values) // It was tried when it was read.
+		if asJSON(inline) != before {
+			layers = append(layers, layer)
+		} else if asJSON(mergeMaps(values, inline)) != asJSON(values) {
+			target, _, _ := strings.Cut(a.Line, "=")
+			found.Notes = append(found.Notes, d.at("spec", "values").Message(
+				"Flux keeps the inline value of "+target+" over that of its targetPath; remove the inline one"))
+		}
+	}
+	return layers
+}
+
+// setSyntax matches what Helm's --set does not take as it is.
+var setSyntax = regexp.MustCompile(`[\\,[\]{}]`)
 
 func (r *renderer) addValuesFrom(d deployer, rel *release, found *Root) {
 	for i, ref := range fieldpath.List(d.spec(), "valuesFrom") {
@@ -89,6 +120,8 @@ func (r *renderer) addValuesFrom(d deployer, rel *release, found *Root) {
 		switch {
 		case target != "" && v.unknown:
 			layer, rel.unknowns = setLayer(found, target, "${"+name+"}", true, v.place), true
+		case target != "" && fieldpath.At(ref, "literal") == true:
+			layer = setLayer(found, target, setSyntax.ReplaceAllString(v.value, `\$0`), true, v.place)
 		case target != "":
 			unquoted := strings.Trim(v.value, `"'`)
 			layer = setLayer(found, target, unquoted, unquoted != v.value, v.place)
