@@ -12,10 +12,10 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/ignore"
-	"sigs.k8s.io/yaml"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/manifest"
+	"github.com/capz-guard/capz-guard/internal/report"
 	"github.com/capz-guard/capz-guard/internal/source"
 )
 
@@ -32,12 +32,18 @@ type chartFolder struct {
 	names []string
 	// parts are their paths, but for the examples of ours that lie in the folder.
 	parts []string
+	// read holds the paths of its files of ours that are no templates, and that a template reads.
+	read []string
 	// missing names the dependencies that are not in the repository.
 	missing []string
 	// ours is set if it may give an object of Cluster API, and matters if it may give one of those or deploy one.
 	ours, matters bool
-	templates     [][]byte
-	err           error
+	// oursInDefaults is set if its own values hold such an object.
+	oursInDefaults bool
+	templates      [][]byte
+	// faults are why its dependencies cannot be built.
+	faults []report.Message
+	err    error
 }
 
 // chartOf returns the folder of the outermost chart that a file is a part of, or "". Examples that lie in a chart's folder are no part of it.
@@ -80,12 +86,19 @@ func (r *renderer) chartAt(folder string) *chartFolder {
 			c.templates = append(c.templates, f.Text)
 		}
 	}
+	for i, f := range c.files {
+		if r.chartOf(f) == "" && c.reads(c.names[i]) && source.MayBeOurs(f.Text) {
+			c.read, c.templates = append(c.read, f.Path), append(c.templates, f.Text)
+		} else if filepath.Base(f.Path) == "values.yaml" && bytes.Contains(f.Text, []byte(ourGroups)) {
+			c.oursInDefaults = c.oursInDefaults || holdsOurs(fileLayer(&Root{}, f))
+		}
+	}
 	c.ours = slices.ContainsFunc(c.templates, func(text []byte) bool {
 		return mentions([][]byte{text}, "cluster.x-k8s.io", "Azure", "Kubeadm") && source.MayBeOurs(text)
 	})
 	c.matters = c.ours || mentions(c.templates, fluxGroups, argoGroup, sveltosGroup, "fleet.cattle.io")
 	for _, f := range c.files {
-		if r.chartOf(f) != "" || !source.MayBeOurs(f.Text) {
+		if r.chartOf(f) != "" || !source.MayBeOurs(f.Text) || slices.Contains(c.read, f.Path) {
 			c.parts = append(c.parts, f.Path)
 		}
 	}
@@ -93,6 +106,31 @@ func (r *renderer) chartAt(folder string) *chartFolder {
 		c.files, c.templates = nil, nil
 	}
 	return c
+}
+
+var subcharts = regexp.MustCompile(`^(charts/[^/]+/)*`)
+
+// reads reports whether the templates may read a file: they use .Files, and it is in files/, or they name it or its folder.
+func (c *chartFolder) reads(name string) bool {
+	first, _, inFolder := strings.Cut(subcharts.ReplaceAllString(name, ""), "/")
+	if inFolder {
+		first += "/"
+	}
+	return mentions(c.templates, ".Files") && (first == "files/" || mentions(c.templates, `"`+first))
+}
+
+// ourGroups ends the name of each of Cluster API's groups in an apiVersion.
+const ourGroups = "cluster.x-k8s.io/"
+
+// holdsOurs reports whether some values hold an object of Cluster API.
+func holdsOurs(layer fragment) bool {
+	text := []byte(asJSON(layer.value))
+	return bytes.Contains(text, []byte(ourGroups)) && source.MayBeOurs(text)
+}
+
+// givesOurs reports whether the chart may give an object of Cluster API with some values.
+func (c *chartFolder) givesOurs(layers []fragment) bool {
+	return c.ours || c.oursInDefaults || slices.ContainsFunc(layers, holdsOurs)
 }
 
 // otherProviders reports whether the chart is for the clusters of another cloud.
@@ -139,20 +177,7 @@ func (r *renderer) readChart(c *chartFolder, folder, prefix string, above []stri
 	if walk(folder, nil); c.err != nil {
 		return
 	}
-
-	var metadata chart.Metadata
-	_ = yaml.Unmarshal(r.repository.File(filepath.Join(folder, chartFile)).Text, &metadata) // Helm reports it.
-	for _, dependency := range metadata.Dependencies {
-		if dependency == nil || slices.ContainsFunc(c.names, func(name string) bool { return strings.HasPrefix(name, prefix+"charts/"+dependency.Name) }) {
-			continue
-		}
-		path, local := strings.CutPrefix(dependency.Repository, "file://")
-		if path = r.repository.Real(filepath.Join(folder, path)); local && r.repository.IsFile(filepath.Join(path, chartFile)) && !slices.Contains(above, path) && len(above) < maxDepth {
-			r.readChart(c, path, prefix+"charts/"+dependency.Name+"/", append(slices.Clip(above), folder))
-		} else {
-			c.missing = append(c.missing, dependency.Name)
-		}
-	}
+	r.readDependencies(c, folder, prefix, above)
 }
 
 // load returns a chart of its own to each caller, since Helm changes a chart as it renders.

@@ -16,6 +16,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
+	"helm.sh/helm/v3/pkg/releaseutil"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/manifest"
@@ -51,8 +52,14 @@ func (r *renderer) helm(root *Root, rel release) []*Object {
 	for _, name := range c.missing {
 		root.remote(rel.at(), "subchart", name, rel.namespace)
 	}
-	if !c.ours {
+	for _, fault := range c.faults {
+		root.fail(fault)
+	}
+	if !c.givesOurs(rel.layers) {
 		defer root.disown()
+	} else if !c.matters { // Its files were not kept.
+		c = &chartFolder{folder: c.folder, matters: true}
+		r.readChart(c, c.folder, "", nil)
 	}
 	if !c.matters || len(root.Errors) > 0 {
 		if len(root.Errors) > 0 {
@@ -241,6 +248,7 @@ func (h *helmRun) objects() (objects []*Object, problems []helmProblem) {
 	if err != nil {
 		return nil, []helmProblem{h.explain(err)}
 	}
+	var foreign []helmProblem
 	for _, name := range slices.Sorted(maps.Keys(plain)) {
 		if strings.HasSuffix(name, "NOTES.txt") {
 			continue
@@ -252,9 +260,15 @@ func (h *helmRun) objects() (objects []*Object, problems []helmProblem) {
 		}
 		documents, errs := parseOutput(f.Name, plain[name])
 		for _, e := range errs {
-			if !isDuplicateKey(e) && source.MayBeOurs(e.Text) { // Helm takes the last of two keys.
-				at := out.line(e.Line)
-				problems = append(problems, helmProblem{Message: at.Message("its output is wrong: " + e.Message), texts: [][]byte{e.Text}})
+			ours := source.MayBeOurs(e.Text)
+			if isDuplicateKey(e) || !ours && !h.refuses(e.Text) { // Helm takes the last of two keys.
+				continue
+			}
+			problem := helmProblem{Message: out.line(e.Line).Message("its output is wrong: " + e.Message), texts: [][]byte{e.Text}}
+			if ours {
+				problems = append(problems, problem)
+			} else {
+				foreign = append(foreign, problem)
 			}
 		}
 		for i, d := range documents {
@@ -264,7 +278,22 @@ func (h *helmRun) objects() (objects []*Object, problems []helmProblem) {
 			})
 		}
 	}
+	if slices.ContainsFunc(objects, isOurs) { // Helm installs all or nothing.
+		problems = append(problems, foreign...)
+	}
 	return objects, problems
+}
+
+// refuses reports whether Helm is sure to stop at a document of the output.
+func (h *helmRun) refuses(document []byte) (refused bool) {
+	if h.lacksInput() || mentions(h.chart.templates, "lookup") {
+		return false
+	}
+	quietly(func() {
+		_, _, err := releaseutil.SortManifests(map[string]string{"output": string(document)}, nil, releaseutil.InstallOrder)
+		refused = err != nil
+	})
+	return refused
 }
 
 // crowdedSeparator matches a "---" with more on its line, which Helm allows.

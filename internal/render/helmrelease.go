@@ -34,7 +34,7 @@ func (r *renderer) helmRelease(d deployer) *Root {
 	local := rel.folder != "" && r.repository.IsFile(filepath.Join(rel.folder, chartFile))
 
 	var found Root
-	if local && r.chartAt(rel.folder).matters {
+	if local {
 		for _, path := range decode[[]string](fieldpath.At(chart, "valuesFiles")) {
 			if f, exists := r.file(d, path); exists {
 				rel.replacesDefaults, rel.layers = true, append(rel.layers, fileLayer(&found, f))
@@ -45,6 +45,9 @@ func (r *renderer) helmRelease(d deployer) *Root {
 		first := len(rel.layers)
 		r.addValuesFrom(d, &rel, &found)
 		rel.layers = append(rel.layers, inlineLayers(d, rel.layers[first:], &found)...)
+		if c := r.chartAt(rel.folder); !c.matters && !c.givesOurs(rel.layers) {
+			found, rel.layers = Root{}, nil
+		}
 	}
 	inputs := []any{rel.folder, found.Draft}
 	for _, layer := range rel.layers {

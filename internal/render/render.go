@@ -119,6 +119,11 @@ func (r *renderer) findUnits() (charts []string) {
 		}
 	}
 	overlays, used := r.findOverlays(rest)
+	for _, folder := range charts {
+		for _, path := range r.chartAt(folder).read {
+			used.files[path] = true
+		}
+	}
 	for _, f := range r.Values {
 		used.files[f.Path] = true
 	}
