@@ -1,6 +1,13 @@
 package check
 
-import "testing"
+import (
+	"os"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/capz-guard/capz-guard/internal/source"
+)
 
 const (
 	sealed   = "ENC[AES256_GCM,data:eA==,iv:eA==,tag:eA==,type:str]"
@@ -113,4 +120,46 @@ func TestTargetPath(t *testing.T) {
 		},
 		"literal": {with(id+", {kind: ConfigMap, name: v, valuesKey: text, targetPath: text, literal: true}", "{}"), nil, 1, ""},
 	})
+}
+
+func TestMistypedPaths(t *testing.T) {
+	const meant = `@error: ./fleet/shpo is not in the repository: did you mean "./fleet/shop"`
+	mistyped := fluxKustomization("a", "  path: ./fleet/shpo "+here)
+	from := func(branch string) files {
+		source := func(name, branch string) string {
+			return "---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: " + name + ", namespace: flux-system}\n" +
+				"spec: {url: 'https://git.invalid/fleet', ref: {branch: " + branch + "}}\n"
+		}
+		return files{"a.yaml": strings.Replace(mistyped, "name: flux-system}", "name: other}", 1) + source("flux-system", "main") + source("other", branch)}
+	}
+	checkRepositories(t, files{"fleet/shop/a.yaml": shopWith(t)}, map[string]repository{
+		"a slip":                     {files{"a.yaml": mistyped}, []string{meant}, 1, ""},
+		"a source of the same files": {from("main"), []string{meant}, 1, ""},
+		"another branch":             {from("next"), nil, 1, "is not in the repository"},
+		"beside one that is deployed": {
+			files{"a.yaml": mistyped + fluxKustomization("b", "  path: ./fleet/shop")}, nil, 1, "is not in the repository",
+		},
+		"beside another project's": {files{"a.yaml": mistyped, "fleet/shop/a.yaml": configMap("a", "  a: b")}, nil, 0, "is not in the repository"},
+		"no near name":             {files{"a.yaml": fluxKustomization("a", "  path: ./fleet/billing")}, nil, 1, "is not in the repository"},
+	})
+	checkRepositories(t, shopChart(t), map[string]repository{"a chart": {
+		files{"a.yaml": strings.Replace(helmRelease(""), "./chart", "./chrat", 1)},
+		[]string{"@warn subscription-id-missing", `error: ./chrat is not in the repository: did you mean "./chart"`}, 0, "",
+	}})
+}
+
+func TestAPathThatClimbsTooFar(t *testing.T) {
+	for marker, want := range map[string]int{".git/HEAD": 1, "README": 0} {
+		top := t.TempDir()
+		if err := os.CopyFS(top, fstest.MapFS{
+			marker: {}, "base/a.yaml": {Data: []byte(shopWith(t))}, "base/kustomization.yaml": {Data: []byte("resources: [a.yaml]")},
+			"prod/kustomization.yaml": {Data: []byte("resources: [../../base]")},
+		}); err != nil {
+			t.Fatal(err)
+		}
+		errs := Load(Input{Files: source.Disk().Read([]string{top}, nil)}).Errors
+		if len(errs) != want || want > 0 && !strings.Contains(errs[0].Message, `did you mean "../base"`) {
+			t.Errorf("with %s: got the errors %v", marker, errs)
+		}
+	}
 }

@@ -58,7 +58,8 @@ func (r *renderer) fluxKustomization(d deployer, s substitution) *Root {
 		root.Name, root.Secrets = "Flux "+root.Name, append(root.Secrets, s.secrets...)
 		if folder == "" {
 			if d.spec("kubeConfig") == nil {
-				root.remote(d.at("spec", "path"), "path", cmp.Or(d.text("path"), "./"), d.text("targetNamespace"))
+				gap := root.remote(d.at("spec", "path"), "path", cmp.Or(d.text("path"), "./"), d.text("targetNamespace"))
+				gap.guesses = r.fluxGuesses(d, d.spec("sourceRef"), d.text("path"))
 			}
 			return
 		}

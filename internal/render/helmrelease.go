@@ -56,7 +56,8 @@ func (r *renderer) helmRelease(d deployer) *Root {
 	return r.deploy(d, inputs, func(root *Root) {
 		if !local {
 			if d.spec("kubeConfig") == nil {
-				root.remote(d.at("spec", "chart"), "chart", cmp.Or(fieldpath.Text(chart, "chart"), d.text("chartRef", "name")), rel.namespace)
+				gap := root.remote(d.at("spec", "chart"), "chart", cmp.Or(fieldpath.Text(chart, "chart"), d.text("chartRef", "name")), rel.namespace)
+				gap.guesses = r.fluxGuesses(d, fieldpath.At(chart, "sourceRef"), fieldpath.Text(chart, "chart"))
 			}
 			return
 		}

@@ -272,6 +272,7 @@ func (r *renderer) locate(k *kustomization, entry string, field ...any) (string,
 		return path, true
 	case address.MatchString(entry) || !r.repository.Holds(path):
 		gap := k.found.remote(k.at(field...), "path", entry, "")
+		gap.guesses = r.climbGuesses(k.folder, entry)
 		gap.Alters = !slices.Contains([]any{"resources", "bases", "generators", "configMapGenerator", "secretGenerator"}, field[0])
 	case r.repository.IsFile(path) || r.repository.IsFolder(path):
 		return path, true

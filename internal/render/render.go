@@ -78,6 +78,7 @@ func Render(in Input) []*Root {
 	charts := r.findUnits()
 	roots := r.applied(r.deployAll())
 	roots = append(roots, r.unreleased(charts, roots)...)
+	r.blameTypos(roots)
 	for _, root := range roots {
 		if root.origin == nil || root.origin.repository == r.repository {
 			r.markJudged(root)

@@ -161,6 +161,8 @@ type Gap struct {
 	Address, Namespace string
 	// Alters is set if it may also change the objects that were rendered.
 	Alters bool
+
+	guesses guesses
 }
 
 // Supplies reports whether objects that would be applied may be missing for the gap.
