@@ -56,3 +56,27 @@ func TestOutputThatHelmRefuses(t *testing.T) {
 		"no object":           {with("", "a: b"), nil, 1, ""},
 	})
 }
+
+func TestAnUnknownValueThatSteers(t *testing.T) {
+	with := func(location string, more files) files {
+		all := shopChart(t, "{{ .Values.azure.location }}", location)
+		all["a.yaml"] = helmRelease("  valuesFrom: [{kind: Secret, name: v, targetPath: subscription}]")
+		maps.Copy(all, more)
+		return all
+	}
+	warned, denied := []string{"warn location-invalid"}, []string{"deny location-invalid"}
+	checkRepositories(t, files{}, map[string]repository{
+		"a condition":  {with(`'{{ $id := get .Values "subscription" }}{{ if not $id }}westeurope{{ end }}'`, nil), warned, 1, ""},
+		"a comparison": {with(`'{{ $id := get .Values "subscription" }}{{ $id | eq "a" | ternary "westeurope" "" }}'`, nil), warned, 1, ""},
+		"a named template": {with(`'{{ include "where" . }}'`, files{
+			"chart/templates/_a.tpl": `{{ define "where" }}{{ if .Values.none }}{{ else if eq .Values.subscription "a" }}westeurope{{ end }}{{ end }}`,
+		}), warned, 1, ""},
+		"a variable of Flux": {with(`'{{ if eq .Values.subscription "a" }}westeurope{{ end }}'`, files{
+			"a.yaml":          fluxKustomization("a", "  path: releases\n  postBuild: {substituteFrom: [{kind: Secret, name: v}]}"),
+			"releases/a.yaml": helmRelease("  values:\n    subscription: ${ID}"),
+		}), warned, 1, ""},
+		"only printed":      {with("''", nil), denied, 1, ""},
+		"a known condition": {with(`'{{ if and .Values.none .Values.none.a (.Capabilities.APIVersions.Has "a") }}westeurope{{ end }}'`, nil), denied, 1, ""},
+		"another template":  {with("''", files{"chart/templates/b.yaml": "{{ if .Values.subscription }}{{ end }}"}), denied, 1, ""},
+	})
+}

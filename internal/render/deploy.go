@@ -53,7 +53,7 @@ func descendants(root *Root) []*Root {
 // deploy returns the root of a deployer, which render fills. Deployers that agree in their specs and in all other
 // inputs share one, which also ends a cycle.
 func (r *renderer) deploy(d deployer, inputs any, render func(*Root)) *Root {
-	key, _ := json.Marshal([]any{d.title(), d.spec(), inputs}) // It was decoded from YAML.
+	key, _ := json.Marshal([]any{d.title(), d.spec(), d.Template, inputs}) // It was decoded from YAML.
 	named := d.root.named && !r.seen[d.file] || r.judged[d.file]
 	if root := r.deployed[string(key)]; root != nil {
 		root = r.share(root, d)

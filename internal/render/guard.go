@@ -36,6 +36,8 @@ type guard struct {
 	inValues bool
 	// inDefinitions moves the marks to the named templates, which may spoil it too.
 	inDefinitions bool
+	// steered, if it is not nil, gets the names of the templates that test an unknown value.
+	steered map[string]bool
 
 	steps, selfCalls int
 	deadline         time.Time
@@ -66,6 +68,8 @@ func (g *guard) lookup(_, _, _, name string) (map[string]any, error) {
 	if number, isSize := strings.CutPrefix(name, "size "); isSize {
 		size, _ = strconv.Atoi(number) // bounded has made it a number.
 		found["size"] = size
+	} else if template, isSteered := strings.CutPrefix(name, steers); isSteered && g.steered != nil {
+		g.steered[template] = true
 	} else if name == "tpl" {
 		g.selfCalls++
 	} else {

@@ -71,6 +71,7 @@ func (r *renderer) helm(root *Root, rel release) []*Object {
 	rel.namespace = cmp.Or(rel.namespace, "default")
 	run := &helmRun{release: rel, chart: c, values: mergeLayers(rel.layers), draft: root.Draft}
 	objects, problems := run.objects()
+	root.Draft = root.Draft || len(run.steered) > 0
 	for _, problem := range problems {
 		if problem.Message.Message = "the chart does not render: " + problem.Message.Message; run.lacksInput() && !problem.syntax {
 			root.Gaps = append(root.Gaps, Gap{Reason: Unrendered, Message: problem.Message, Clusters: clustersOf(problem.texts)})
@@ -99,6 +100,8 @@ type helmRun struct {
 	draft  bool
 	// lenient is set once a draft has failed for a value that it requires.
 	lenient bool
+	// steered holds the names of the templates that test an unknown value.
+	steered map[string]bool
 	// templates holds the text of each, by the name that Helm gives its output, and defaults the values of each chart.
 	templates map[string][]byte
 	defaults  []fragment
@@ -162,6 +165,9 @@ func (h *helmRun) render(values map[string]any, g *guard) (outputs map[string]st
 				how := instrumentation{marks: !g.inDefinitions && !strings.HasPrefix(path.Base(t.Name), "_"), lenient: h.lenient}
 				if g.inDefinitions {
 					how.file = h.chart.indexOf(t.Data) + 1
+				}
+				if g.steered != nil {
+					how.watched = path.Join(sub.ChartFullPath(), t.Name)
 				}
 				sub.Templates[i] = &chart.File{Name: t.Name, Data: []byte(instrument(string(t.Data), how))}
 			}
@@ -248,6 +254,7 @@ func (h *helmRun) objects() (objects []*Object, problems []helmProblem) {
 	if err != nil {
 		return nil, []helmProblem{h.explain(err)}
 	}
+	h.findSteering()
 	var foreign []helmProblem
 	for _, name := range slices.Sorted(maps.Keys(plain)) {
 		if strings.HasSuffix(name, "NOTES.txt") {

@@ -109,16 +109,17 @@ func (o *output) place(n int, d *manifest.Document, path fieldpath.Path) Place {
 	text := string(at.Source.Line(at.Line))
 	value, exists := path.Get(d.Object)
 	literal := o.lines != nil && asText(value) != "" && !strings.Contains(text, "{{") && strings.Contains(text, asText(value))
+	steered := o.run.steered[o.name] || o.run.steered[anyTemplate]
 	if !literal {
 		if l, found := o.run.source(o.name, n, d.Object, path, text); found {
-			if at = l.layer.place(l.path).lock("the value is the chart's " + l.path.String() + ", which other fields may use too; change it here"); o.run.draft && !l.sure {
+			if at = l.layer.place(l.path).lock("the value is the chart's " + l.path.String() + ", which other fields may use too; change it here"); o.run.draft && !l.sure || steered {
 				at.Doubt = Open
 			}
 			return at
 		}
 	}
 	switch {
-	case !o.run.draft && !o.run.usesUnknown(text):
+	case !o.run.draft && !steered && !o.run.usesUnknown(text):
 	case literal:
 		at.Doubt = FixedLine
 	case exists && len(path) > 0 && strings.Contains(action.ReplaceAllString(text, ""), fmt.Sprint(path[len(path)-1], ":")):

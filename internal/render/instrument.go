@@ -22,6 +22,8 @@ type instrumentation struct {
 	file int
 	// lenient makes a value unknown that it requires and lacks.
 	lenient bool
+	// watched, if it is not "", is the name by which it tells the guard that an unknown value steers it.
+	watched string
 }
 
 // linesPerFile puts the number of a file and that of a line into one.
@@ -39,17 +41,21 @@ func instrument(text string, how instrumentation) string {
 	for line := range strings.Lines(text) {
 		lineStarts = append(lineStarts, lineStarts[len(lineStarts)-1]+len(line))
 	}
+	named := instrumentation{file: how.file, lenient: how.lenient}
+	if how.watched != "" {
+		named.watched = anyTemplate
+	}
 	var result strings.Builder
 	for defined, tree := range trees {
 		if defined != name {
-			instrumenter{instrumentation{file: how.file, lenient: how.lenient}, lineStarts}.list(tree.Root)
+			instrumenter{named, lineStarts}.list(tree.Root)
 			result.WriteString("{{define " + strconv.Quote(defined) + "}}" + step + tree.Root.String() + "{{end}}")
 		}
 	}
 	if trees[name] == nil {
 		return result.String()
 	}
-	instrumenter{instrumentation{marks: how.marks, lenient: how.lenient}, lineStarts}.list(trees[name].Root)
+	instrumenter{instrumentation{marks: how.marks, lenient: how.lenient, watched: how.watched}, lineStarts}.list(trees[name].Root)
 	return result.String() + step + trees[name].Root.String()
 }
 
@@ -96,10 +102,12 @@ func (in instrumenter) list(list *parse.ListNode) {
 			}
 			continue
 		case *parse.ActionNode:
+			in.watchTests(typed.Pipe, false)
 			in.pipe(typed.Pipe)
 		case *parse.TemplateNode:
 			in.pipe(typed.Pipe)
 		case *parse.IfNode:
+			in.watchTests(typed.Pipe, true)
 			in.branch(&typed.BranchNode)
 		case *parse.WithNode:
 			in.branch(&typed.BranchNode)
