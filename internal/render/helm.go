@@ -16,6 +16,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
+	"helm.sh/helm/v3/pkg/releaseutil"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/manifest"
@@ -42,6 +43,7 @@ type release struct {
 
 // helm renders a release as a part of a root.
 func (r *renderer) helm(root *Root, rel release) []*Object {
+	rel.unseal()
 	c := r.chartAt(rel.folder)
 	if r.repository.Excluded(rel.folder) {
 		return nil
@@ -52,8 +54,14 @@ func (r *renderer) helm(root *Root, rel release) []*Object {
 	for _, name := range c.missing {
 		root.remote(rel.at(), "subchart", name, rel.namespace)
 	}
-	if !c.ours {
+	for _, fault := range c.faults {
+		root.fail(fault)
+	}
+	if !c.givesOurs(rel.layers) {
 		defer root.disown()
+	} else if !c.matters { // Its files were not kept.
+		c = &chartFolder{folder: c.folder, matters: true}
+		r.readChart(c, c.folder, "", nil)
 	}
 	if !c.matters || len(root.Errors) > 0 {
 		if len(root.Errors) > 0 {
@@ -65,6 +73,7 @@ func (r *renderer) helm(root *Root, rel release) []*Object {
 	rel.namespace = cmp.Or(rel.namespace, "default")
 	run := &helmRun{release: rel, chart: c, values: mergeLayers(rel.layers), draft: root.Draft}
 	objects, problems := run.objects()
+	root.Draft = root.Draft || len(run.steered) > 0
 	for _, problem := range problems {
 		if problem.Message.Message = "the chart does not render: " + problem.Message.Message; run.lacksInput() && !problem.syntax {
 			root.Gaps = append(root.Gaps, Gap{Reason: Unrendered, Message: problem.Message, Clusters: clustersOf(problem.texts)})
@@ -93,6 +102,8 @@ type helmRun struct {
 	draft  bool
 	// lenient is set once a draft has failed for a value that it requires.
 	lenient bool
+	// steered holds the names of the templates that test an unknown value.
+	steered map[string]bool
 	// templates holds the text of each, by the name that Helm gives its output, and defaults the values of each chart.
 	templates map[string][]byte
 	defaults  []fragment
@@ -156,6 +167,9 @@ func (h *helmRun) render(values map[string]any, g *guard) (outputs map[string]st
 				how := instrumentation{marks: !g.inDefinitions && !strings.HasPrefix(path.Base(t.Name), "_"), lenient: h.lenient}
 				if g.inDefinitions {
 					how.file = h.chart.indexOf(t.Data) + 1
+				}
+				if g.steered != nil {
+					how.watched = path.Join(sub.ChartFullPath(), t.Name)
 				}
 				sub.Templates[i] = &chart.File{Name: t.Name, Data: []byte(instrument(string(t.Data), how))}
 			}
@@ -242,6 +256,8 @@ func (h *helmRun) objects() (objects []*Object, problems []helmProblem) {
 	if err != nil {
 		return nil, []helmProblem{h.explain(err)}
 	}
+	h.findSteering()
+	var foreign []helmProblem
 	for _, name := range slices.Sorted(maps.Keys(plain)) {
 		if strings.HasSuffix(name, "NOTES.txt") {
 			continue
@@ -253,9 +269,15 @@ func (h *helmRun) objects() (objects []*Object, problems []helmProblem) {
 		}
 		documents, errs := parseOutput(f.Name, plain[name])
 		for _, e := range errs {
-			if !isDuplicateKey(e) && source.MayBeOurs(e.Text) { // Helm takes the last of two keys.
-				at := out.line(e.Line)
-				problems = append(problems, helmProblem{Message: at.Message("its output is wrong: " + e.Message), texts: [][]byte{e.Text}})
+			ours := source.MayBeOurs(e.Text)
+			if isDuplicateKey(e) || !ours && !h.refuses(e.Text) { // Helm takes the last of two keys.
+				continue
+			}
+			problem := helmProblem{Message: out.line(e.Line).Message("its output is wrong: " + e.Message), texts: [][]byte{e.Text}}
+			if ours {
+				problems = append(problems, problem)
+			} else {
+				foreign = append(foreign, problem)
 			}
 		}
 		for i, d := range documents {
@@ -265,7 +287,22 @@ func (h *helmRun) objects() (objects []*Object, problems []helmProblem) {
 			})
 		}
 	}
+	if slices.ContainsFunc(objects, isOurs) { // Helm installs all or nothing.
+		problems = append(problems, foreign...)
+	}
 	return objects, problems
+}
+
+// refuses reports whether Helm is sure to stop at a document of the output.
+func (h *helmRun) refuses(document []byte) (refused bool) {
+	if h.lacksInput() || mentions(h.chart.templates, "lookup") {
+		return false
+	}
+	quietly(func() {
+		_, _, err := releaseutil.SortManifests(map[string]string{"output": string(document)}, nil, releaseutil.InstallOrder)
+		refused = err != nil
+	})
+	return refused
 }
 
 // crowdedSeparator matches a "---" with more on its line, which Helm allows.

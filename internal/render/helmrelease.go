@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,7 +34,7 @@ func (r *renderer) helmRelease(d deployer) *Root {
 	local := rel.folder != "" && r.repository.IsFile(filepath.Join(rel.folder, chartFile))
 
 	var found Root
-	if local && r.chartAt(rel.folder).matters {
+	if local {
 		for _, path := range decode[[]string](fieldpath.At(chart, "valuesFiles")) {
 			if f, exists := r.file(d, path); exists {
 				rel.replacesDefaults, rel.layers = true, append(rel.layers, fileLayer(&found, f))
@@ -41,8 +42,12 @@ func (r *renderer) helmRelease(d deployer) *Root {
 				found.fail(d.at("spec", "chart", "spec", "valuesFiles").Message("the values file " + path + " does not exist"))
 			}
 		}
+		first := len(rel.layers)
 		r.addValuesFrom(d, &rel, &found)
-		rel.layers = append(rel.layers, fragment{d.spec("values"), d.below("spec", "values")})
+		rel.layers = append(rel.layers, inlineLayers(d, rel.layers[first:], &found)...)
+		if c := r.chartAt(rel.folder); !c.matters && !c.givesOurs(rel.layers) {
+			found, rel.layers = Root{}, nil
+		}
 	}
 	inputs := []any{rel.folder, found.Draft}
 	for _, layer := range rel.layers {
@@ -51,7 +56,8 @@ func (r *renderer) helmRelease(d deployer) *Root {
 	return r.deploy(d, inputs, func(root *Root) {
 		if !local {
 			if d.spec("kubeConfig") == nil {
-				root.remote(d.at("spec", "chart"), "chart", cmp.Or(fieldpath.Text(chart, "chart"), d.text("chartRef", "name")), rel.namespace)
+				gap := root.remote(d.at("spec", "chart"), "chart", cmp.Or(fieldpath.Text(chart, "chart"), d.text("chartRef", "name")), rel.namespace)
+				gap.guesses = r.fluxGuesses(d, fieldpath.At(chart, "sourceRef"), fieldpath.Text(chart, "chart"))
 			}
 			return
 		}
@@ -66,9 +72,39 @@ func (r *renderer) helmRelease(d deployer) *Root {
 	})
 }
 
+// inlineLayers returns the inline values of a release, and after them each targetPath that overwrites those.
+// Flux merges them both before each targetPath and last of all, without copying. So a targetPath wins only where
+// it writes into a map or a list that is still theirs, and never at the top, whatever Flux's manual says.
+func inlineLayers(d deployer, from []fragment, found *Root) []fragment {
+	layers := []fragment{{d.spec("values"), d.below("spec", "values")}}
+	inline, values := valuesOf(layers[0]), map[string]any{}
+	for _, layer := range from {
+		a, isAssignment := layer.value.(assignment)
+		if !isAssignment {
+			values = mergeMaps(values, valuesOf(layer))
+			continue
+		}
+		before := asJSON(inline)
+		values = mergeMaps(values, inline)
+		_ = a.apply(values) // It was tried when it was read.
+		if asJSON(inline) != before {
+			layers = append(layers, layer)
+		} else if asJSON(mergeMaps(values, inline)) != asJSON(values) {
+			target, _, _ := strings.Cut(a.Line, "=")
+			found.Notes = append(found.Notes, d.at("spec", "values").Message(
+				"Flux keeps the inline value of "+target+" over that of its targetPath; remove the inline one"))
+		}
+	}
+	return layers
+}
+
+// setSyntax matches what Helm's --set does not take as it is.
+var setSyntax = regexp.MustCompile(`[\\,[\]{}]`)
+
 func (r *renderer) addValuesFrom(d deployer, rel *release, found *Root) {
 	for i, ref := range fieldpath.List(d.spec(), "valuesFrom") {
 		kind, name := cmp.Or(fieldpath.Text(ref, "kind"), schema.ConfigMap.Name), fieldpath.Text(ref, "name")
+		target := fieldpath.Text(ref, "targetPath")
 		v := variable{unknown: true, place: func() Place { return d.at("spec", "valuesFrom", i) }}
 		if from := r.find(d, kind, d.namespace(), name); from != nil {
 			key := cmp.Or(fieldpath.Text(ref, "valuesKey"), "values.yaml")
@@ -80,14 +116,16 @@ func (r *renderer) addValuesFrom(d deployer, rel *release, found *Root) {
 				continue
 			}
 			v, rel.unknowns = held, rel.unknowns || from.Template
-			if from.Template && strings.Contains(v.value, "${") { // Only its variables are unknown.
+			if from.Template && strings.Contains(v.value, "${") || target == "" && showsKeys(v.value) { // Only some of it is unknown.
 				v.unknown = false
 			}
 		}
 		var layer fragment
-		switch target := fieldpath.Text(ref, "targetPath"); {
+		switch {
 		case target != "" && v.unknown:
 			layer, rel.unknowns = setLayer(found, target, "${"+name+"}", true, v.place), true
+		case target != "" && fieldpath.At(ref, "literal") == true:
+			layer = setLayer(found, target, setSyntax.ReplaceAllString(v.value, `\$0`), true, v.place)
 		case target != "":
 			unquoted := strings.Trim(v.value, `"'`)
 			layer = setLayer(found, target, unquoted, unquoted != v.value, v.place)

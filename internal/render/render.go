@@ -49,6 +49,7 @@ type renderer struct {
 	holding        map[string][]*unit // by kind
 	deployed       map[string]*Root   // by all that went into each
 	rendered       []*Root            // the same, in order
+	twins          map[[2]*Root]*Root // by a root of those, and another top
 	earlierRuns    map[string][]*run  // those of Other, by their start
 	commonestURLs  func() []string
 }
@@ -77,6 +78,7 @@ func Render(in Input) []*Root {
 	charts := r.findUnits()
 	roots := r.applied(r.deployAll())
 	roots = append(roots, r.unreleased(charts, roots)...)
+	r.blameTypos(roots)
 	for _, root := range roots {
 		if root.origin == nil || root.origin.repository == r.repository {
 			r.markJudged(root)
@@ -90,7 +92,7 @@ func newRenderer(in Input) *renderer {
 		Input: in, repository: source.NewRepository(slices.Concat(in.Values, in.With, in.Files)),
 		judged: map[string]bool{}, seen: map[string]bool{}, kustomizations: map[string]*kustomization{},
 		parsed: map[string]*resourceFile{}, charts: map[string]*chartFolder{}, deployed: map[string]*Root{}, walks: map[string][]walked{},
-		holding: map[string][]*unit{}, earlierRuns: runsOf(in.Other),
+		holding: map[string][]*unit{}, twins: map[[2]*Root]*Root{}, earlierRuns: runsOf(in.Other),
 	}
 	r.commonestURLs = sync.OnceValue(r.countURLs)
 	for _, f := range in.With {
@@ -118,6 +120,11 @@ func (r *renderer) findUnits() (charts []string) {
 		}
 	}
 	overlays, used := r.findOverlays(rest)
+	for _, folder := range charts {
+		for _, path := range r.chartAt(folder).read {
+			used.files[path] = true
+		}
+	}
 	for _, f := range r.Values {
 		used.files[f.Path] = true
 	}

@@ -22,6 +22,8 @@ type Root struct {
 	// Errors are the faults of the input. Gaps are what was left out, for whatever reason, an error too.
 	Errors []report.Message
 	Gaps   []Gap
+	// Notes tell of what was rendered, and is likely not what was meant.
+	Notes []report.Message
 	// Unapplied marks a root that nothing in the files applies as it stands: a chart with only its default values,
 	// or a file that the kustomization beside it leaves out.
 	Unapplied bool
@@ -42,6 +44,16 @@ type Root struct {
 	deployer *Object
 	origin   *origin
 	children []*Root
+	// sharers deploy it just as its parent does.
+	sharers []*Root
+}
+
+// top returns the root at the start of the chain that deploys this one.
+func (r *Root) top() *Root {
+	if r.parent == nil {
+		return r
+	}
+	return r.parent.top()
 }
 
 // Parent returns the root that holds the Flux or Argo CD object which deploys this one, or nil.
@@ -149,6 +161,8 @@ type Gap struct {
 	Address, Namespace string
 	// Alters is set if it may also change the objects that were rendered.
 	Alters bool
+
+	guesses guesses
 }
 
 // Supplies reports whether objects that would be applied may be missing for the gap.
@@ -182,7 +196,7 @@ func (r *Root) fail(message report.Message, texts ...[]byte) {
 // absorb takes over what was met on the way to a part of the root.
 func (r *Root) absorb(part *Root) {
 	r.Errors, r.Gaps, r.Secrets = append(r.Errors, part.Errors...), append(r.Gaps, part.Gaps...), append(r.Secrets, part.Secrets...)
-	r.Draft, r.runs = r.Draft || part.Draft, append(r.runs, part.runs...)
+	r.Draft, r.runs, r.Notes = r.Draft || part.Draft, append(r.runs, part.runs...), append(r.Notes, part.Notes...)
 	for path := range part.uses {
 		r.use(path)
 	}
