@@ -40,13 +40,13 @@ func (r *renderer) applicationSet(d deployer) []*Root {
 	for _, app := range applications {
 		roots = append(roots, r.argoRoot(app))
 	}
-	if !slices.ContainsFunc(roots, holdsOurs) && len(applications) > 0 {
+	if !slices.ContainsFunc(roots, yieldsOurs) && len(applications) > 0 {
 		a.found.disown()
 	}
 	return append(roots, r.deploy(d, nil, func(root *Root) { root.absorb(a.found) }))
 }
 
-func holdsOurs(root *Root) bool {
+func yieldsOurs(root *Root) bool {
 	return slices.ContainsFunc(root.Objects, isOurs) || slices.ContainsFunc(root.Gaps, func(gap Gap) bool { return len(gap.Clusters) > 0 })
 }
 
