@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"weak"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/client-go/util/workqueue"
@@ -101,6 +103,7 @@ type part struct {
 	source     *Source
 	start, end int
 	json       bool
+	tree       atomic.Pointer[weak.Pointer[Tree]]
 
 	documents []*Document
 	errs      []*Error
@@ -149,9 +152,15 @@ func (p *part) decode(vars *variables) (*Tree, any) {
 	return t, value
 }
 
-// reparse serves Position: node trees are many times the size of their text, so none is kept.
+// reparse serves Position: node trees are many times the size of their text, so none is kept past a garbage collection.
 func (p *part) reparse() *Tree {
+	if known := p.tree.Load(); known != nil {
+		if t := known.Value(); t != nil {
+			return t
+		}
+	}
 	t, _ := parseTree(p.text(), p.json, p.source.variables)
+	p.tree.Store(new(weak.Make(t)))
 	return t
 }
 
