@@ -1,5 +1,5 @@
-// Package redact decides which values may be shown. It goes by the field that holds a value, and never by what the value
-// looks like. Messages, source lines, diffs, logs and Events all go through it.
+// Package redact decides which values may be shown. It goes by the field that holds a value, the login of a URL being one,
+// and never by what the value looks like. Messages, source lines, diffs, logs and Events all go through it.
 package redact
 
 import (
@@ -12,6 +12,9 @@ import (
 
 // Mark stands in the output for what is left out.
 const Mark = "(hidden)"
+
+// login matches the user and the password of a URL. For HTTP, a token often stands as the user alone.
+var login = regexp.MustCompile(`(?:https?://([^/@\s]+)|://([^/@\s]*:[^/@\s]+))@`)
 
 // level says how much may be shown of a field and of what lies below it.
 type level int8

@@ -35,7 +35,7 @@ func (w nodeWalk) visit(node *yaml.Node, l level) {
 			w.visit(node.Alias, l)
 		}
 	case yaml.ScalarNode:
-		if l.hidden() && !bareVariable.MatchString(node.Value) {
+		if l.hidden() && !bareVariable.MatchString(node.Value) || login.MatchString(node.Value) {
 			w.hidden[node] = true
 		}
 	}

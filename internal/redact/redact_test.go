@@ -35,6 +35,8 @@ func TestFieldDecidesForValuesAndLinesAlike(t *testing.T) {
 		"labels: {has-secret: visible}\nannotations: {kubectl.kubernetes.io/last-applied-configuration: hunter2}",
 		"dataSecretName: visible\nextraEnvs: [{name: A, value: hunter2}]",
 		`{"a": "visible", "stringData": {"k": "hunter2"}}`,
+		"a: ssh://git@visible/a\nrepoURL: https://deploy:hunter2@example.com/a",
+		"a: https://visible/@a\nurl: https://hunter2@example.com",
 	} {
 		document, source := decode(t, text), manifest.NewSource("", []byte(text), manifest.Options{})
 		var lines, asked string

@@ -19,7 +19,8 @@ func Hidden(document any, path fieldpath.Path) bool {
 		}
 		document, _ = fieldpath.Path{segment}.Get(document)
 	}
-	return l.hidden()
+	text, _ := document.(string)
+	return l.hidden() || login.MatchString(text)
 }
 
 func siblingsIn(mapping any) func(string) string {
@@ -53,10 +54,15 @@ func (l level) replace(value any, seen func(string)) any {
 	case nil, bool:
 		return value
 	}
+	text, isText := value.(string)
 	if !l.hidden() {
+		for _, match := range login.FindAllStringSubmatch(text, -1) {
+			seen(match[1] + match[2])
+			text = strings.Replace(text, match[1]+match[2]+"@", Mark+"@", 1)
+			value = text
+		}
 		return value
 	}
-	text, isText := value.(string)
 	if !isText {
 		number, _ := json.Marshal(value) // it was decoded from JSON
 		text = string(number)
