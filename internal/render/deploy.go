@@ -86,7 +86,7 @@ func (r *renderer) share(root *Root, d deployer) *Root {
 	}
 	if r.twins[[2]*Root{root, top}] == nil {
 		twin := *root
-		twin.parent, twin.deployer, twin.children, twin.sharers = d.root, d.Object, nil, nil
+		twin.parent, twin.deployer, twin.children, twin.sharers = d.root, d.with(d.Content), nil, nil
 		twin.Errors, twin.Gaps, twin.Objects = slices.Clone(root.Errors), slices.Clone(root.Gaps), nil
 		for _, o := range root.Objects {
 			twin.Objects = append(twin.Objects, o.with(o.Content))

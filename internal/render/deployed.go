@@ -38,12 +38,18 @@ func (all Deployed) Like(other *Root) *Root {
 }
 
 // Keeps reports whether an object of an earlier root stays in the cluster, though its deployer goes or applies it no more.
-func (all Deployed) Keeps(earlier *Root, o *Object) bool {
-	if earlier.deployer == nil {
+func (all Deployed) Keeps(earlier *Root, o *Object) bool { return all.keeps(earlier, o, maxDepth) }
+
+func (all Deployed) keeps(earlier *Root, o *Object, depth int) bool {
+	if earlier.deployer == nil || depth == 0 {
 		return false
 	}
 	d, later := deployer{earlier.deployer, earlier.parent}, all.Like(earlier)
-	if later == nil && all.Keeps(d.root, d.Object) {
+	// The deployer may have been met in its file before it was met in the root that applies that file.
+	if i := slices.IndexFunc(earlier.sharers, func(r *Root) bool { return r.deployer != nil }); i >= 0 && d.root.deployer == nil {
+		d.root = earlier.sharers[i]
+	}
+	if later == nil && all.keeps(d.root, d.Object, depth-1) {
 		return true
 	}
 	keptByHelm := o.annotation("helm.sh/resource-policy") == "keep"
