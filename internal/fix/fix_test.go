@@ -206,7 +206,7 @@ func TestWhatCannotBeMendedIsListed(t *testing.T) {
 		t.Errorf("not every finding of every copy was mended:\n%s", after)
 	}
 	useless := newEngine(customRule(`{"op": "add", "path": "/metadata/labels", "value": {"a": "b"}}`))
-	if _, outcome := mended(t, useless, input([]byte(twice)), Options{}); !noted(outcome, "still there") {
+	if _, outcome := mended(t, useless, input([]byte(twice)), Options{}); len(outcome.Changes) > 0 || !noted(outcome, "leave the finding there") {
 		t.Errorf("a useless patch: %v", outcome.Report.Notes)
 	}
 	endless := newEngine(customRule(`{"op": "move", "from": concat("", ["/metadata/annotations/", key]), "path": concat("", ["/metadata/annotations/x", key])}`))

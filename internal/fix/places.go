@@ -36,7 +36,8 @@ func editableFiles(in check.Input) map[string]bool {
 
 // mustWait reports whether an edit of this round is in the way, so that the next round has to make this one.
 func (r *round) mustWait(d *manifest.Document) bool {
-	return r.changed[documentOf(d)] || r.nested[d.File] || d.Nested && r.editors[d.File] != nil
+	return r.changed[documentOf(d)] || slices.ContainsFunc(r.sharing(d), func(e *check.Entry) bool { return r.changed[documentOf(e.Document)] }) ||
+		r.nested[d.File] || d.Nested && r.editors[d.File] != nil
 }
 
 // locate returns the document to edit for a patch, and aims the patch at that. All the roots that take
@@ -55,7 +56,7 @@ func (r *round) locate(entry *check.Entry, finding engine.Finding, p *patch) (*m
 			continue
 		}
 		if !slices.ContainsFunc(r.findings[other], func(f engine.Finding) bool { return f.Rule == finding.Rule && r.wants(other, f, wanted) }) {
-			return nil, fmt.Errorf("%s takes this too, and needs no such change; mend %s with a patch", other.Root.Name, entry.Root.Name)
+			return nil, fmt.Errorf("%s takes this too, and does not need the same change; mend %s with a patch", other.Root.Name, entry.Root.Name)
 		}
 	}
 	for _, root := range r.result.Set.Roots {

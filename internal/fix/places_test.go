@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/check"
 	"github.com/capz-guard/capz-guard/internal/engine"
+	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/settings"
 	"github.com/capz-guard/capz-guard/internal/source"
 )
@@ -60,7 +62,9 @@ func TestTheRightPlaceIsEdited(t *testing.T) {
 		"a base that was not named": {files: files{dev: base}, paths: "dev", note: "not under the paths"},
 		"a file under --with too":   {with: "base/a.yaml", note: "under --with"},
 		"an unknown Namespace":      {settings: byLabel, note: "are not known"},
-		"a known Namespace":         {files: files{"base/a.yaml": cluster(toProd), "ns.yaml": labelled}, settings: byLabel},
+		"a base of unseen overlays": {files: files{prod: base + "namespace: prod"}, settings: byName, note: "other overlays may take a.yaml"},
+		"no namespace to go by":     {settings: byName, note: "give it with -n"},
+		"a known Namespace":         {files: files{"base/a.yaml": strings.Replace(cluster(toProd), "shop", "shop, namespace: default", 1), "ns.yaml": labelled}, settings: byLabel},
 	} {
 		t.Run(name, func(t *testing.T) {
 			all := files{"base/a.yaml": cluster(blank), "base/kustomization.yaml": "resources: [a.yaml]"}
@@ -97,5 +101,59 @@ func TestACNIGoesIntoTheBase(t *testing.T) {
 	outcome := must(Run(t.Context(), newEngine(), check.Input{Files: tree.Read([]string{"."}, nil)}, Options{CNI: "calico"}))
 	if len(outcome.Changes) != 1 || strings.Count(string(outcome.Changes[0].After), "kind: HelmChartProxy") != 2 || outcome.Report.Summary().Deny > 0 {
 		t.Errorf("mended %v, and left %+v", outcome.Mended, outcome.Report)
+	}
+}
+
+func TestAnEditMustRenderJustItsChange(t *testing.T) {
+	const rule = `# METADATA
+# title: Commands
+# custom: {kinds: [KubeadmConfigTemplate]}
+package rules.commands
+
+commands := input.object.spec.template.spec.preKubeadmCommands
+
+findings contains {"message": "old", "rewrite": [{"op": "remove", "path": sprintf("/spec/template/spec/preKubeadmCommands/%%d", [i])}]} if {
+	some i, "old" in commands
+}
+
+findings contains {"message": "new", "rewrite": [{"op": "add", "path": "/spec/template/spec/preKubeadmCommands/-", "value": %s}]} if {
+	"want" in commands
+	not %s in commands
+}
+`
+	template := func(name, commands string) string {
+		return "{apiVersion: bootstrap.cluster.x-k8s.io/v1beta2, kind: KubeadmConfigTemplate, metadata: {name: " + name + "}, spec: {template: {spec: {preKubeadmCommands: [" + commands + "]}}}}"
+	}
+	patching := func(index string) map[string]string {
+		return map[string]string{"base/kustomization.yaml": "resources: [a.yaml]", "prod/kustomization.yaml": "resources: [../base]\npatches:\n- target: {name: a}\n" +
+			"  patch: '- {op: replace, path: /spec/template/spec/preKubeadmCommands/" + index + ", value: patched}'"}
+	}
+	flux := map[string]string{"flux.yaml": "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: a}, spec: {path: base, postBuild: {substitute: {NAME: shop}}}}"}
+	for name, c := range map[string]struct {
+		written, added, sought string
+		others                 map[string]string
+		want, note             string
+	}{
+		"an index before it":    {template("a", "a, old, b"), `"x"`, `"x"`, patching("0"), template("a", "a, b"), ""},
+		"an index after it":     {template("a", "old, a, b"), `"x"`, `"x"`, patching("1"), "", "would not render just that change"},
+		"an index past the end": {template("a", "old, a"), `"x"`, `"x"`, patching("1"), "", "would not render just that change"},
+		"a variable of a shell": {template("a", "want"), `"rm ${f}"`, `"rm ${f}"`, flux, template("a", `want, 'rm $${f}'`), ""},
+		"a name from Flux":      {template(`"${NAME}"`, "want"), "input.object.metadata.name", "input.object.metadata.name", flux, "", "with ${NAME} in place of shop"},
+		"a patch that is idle":  {template("a", "want"), `"x"`, `"y"`, nil, "", "would leave the finding there"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			files := fstest.MapFS{"base/a.yaml": {Data: []byte(c.written)}}
+			for name, text := range c.others {
+				files[name] = &fstest.MapFile{Data: []byte(text)}
+			}
+			outcome := must(Run(t.Context(), newEngine(must(policy.Compile(policy.Sources{"rule.rego": fmt.Appendf(nil, rule, c.added, c.sought)}))), check.Input{Files: source.NewTree(files).Read([]string{"."}, nil)}, Options{}))
+			got := ""
+			for _, change := range outcome.Changes {
+				got += string(change.After)
+			}
+			if got != c.want || c.note != "" && !noted(outcome, c.note) {
+				t.Errorf("got %s\nwant %s\nand %q among %v", got, c.want, c.note, outcome.Report.Notes)
+			}
+		})
 	}
 }

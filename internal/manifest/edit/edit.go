@@ -61,6 +61,21 @@ func (e *Editor) Apply(d *manifest.Document, operations ...Operation) error {
 	return e.apply(p, d.JSON, shifted(root, e.inserted[p.at]), operations)
 }
 
+// Applied returns a copy of an object with the changes.
+func Applied(object map[string]any, operations ...Operation) (map[string]any, error) {
+	text := []byte(renderJSON(object, "  "))
+	w := &draft{json: true, source: manifest.NewSource("", text, manifest.Options{})}
+	if !w.read(text) {
+		return nil, errLayout
+	}
+	for _, operation := range operations {
+		if err := w.do(operation, fieldpath.FromPointer(operation.Path, w.value), nil); err != nil {
+			return nil, err
+		}
+	}
+	return fieldpath.Map(w.value), nil
+}
+
 func (e *Editor) apply(p piece, isJSON bool, root fieldpath.Path, operations []Operation) error {
 	text, found := e.edited[p.at]
 	if !found {
