@@ -32,6 +32,15 @@ func TestScrub(t *testing.T) {
 		"Get https://me:hunter2@example.com/?sig=0123456789&a":   "Get https://me:(hidden)@example.com/?sig=(hidden)&a",
 		`{"clientSecret": "hunter2"} password=hunter2`:           `{"clientSecret": "(hidden)"} password=(hidden)`,
 		"assertion eyJhbGciOiJSUzI1.eyJzdWIi.c2ln":               "assertion (hidden)",
+		`[ 9.1] cloud-init[7]: + mytool --fail hunter2`:          `[ 9.1] cloud-init[7]: + mytool (hidden)`,
+		`{"message": "[stderr]\n++ KEY=hunter2\nno such host"}`:  `{"message": "[stderr]\n++ KEY=(hidden)\nno such host"}`,
+		`failed: curl -u me:hunter2 --proxy-user 'you:pw' x`:     `failed: curl -u me:(hidden) --proxy-user 'you:(hidden)' x`,
+		`-H "Authorization: Basic aHVudGVy" -H 'X-Api-Key: k'`:   `-H "Authorization: Basic (hidden)" -H 'X-Api-Key: (hidden)'`,
+		`az login -u app -p 'hunter 2' failed`:                   `az login -u app -p (hidden) failed`,
+		`sshpass -phunter2 ssh -p 22`:                            `sshpass -p(hidden) ssh -p 22`,
+		`--client-secret "a b" --account-key=k --password pw`:    `--client-secret (hidden) --account-key=(hidden) --password (hidden)`,
+		`DB_PASSWORD="a b" APP_SECRET=s failed`:                  `DB_PASSWORD=(hidden) APP_SECRET=(hidden) failed`,
+		`mkdir -p /etc/x: secret="default/a" has 1 + 2 keys`:     `mkdir -p /etc/x: secret="default/a" has 1 + 2 keys`,
 		`Unable to fetch ClientSecret: Secret "azure" not found`: `Unable to fetch ClientSecret: Secret "azure" not found`,
 	} {
 		if got := scrub(text); got != want || scrub(got) != want {

@@ -32,6 +32,8 @@ var (
 	// fieldPattern reads key="value", "key"="value" and "key":"value".
 	fieldPattern = regexp.MustCompile(`(?:"([\w ]+)"[=:] ?|(\w+)=)("(?:[^"\\]|\\.)*"|\d+\.?\d*)`)
 	hostPattern  = regexp.MustCompile(`(?i)(?:set hostname to|hostname set to) <?([a-z0-9][a-z0-9-]*)`)
+	// tracePattern finds a command that a shell echoes. It is no error, whatever words it has, and may hold any credential.
+	tracePattern = regexp.MustCompile(`(?:^|\s)\++ `)
 )
 
 // logReader keeps, of any amount of log, the latest few errors about each object of the snapshot.
@@ -130,7 +132,8 @@ func (r *logReader) line(line []byte) {
 	if r.host == "" {
 		r.host = r.knownHost(lower)
 	}
-	if slices.ContainsFunc([]string{"error", "fail", "could not", "couldn't", "unable", "timed out"}, func(word string) bool { return strings.Contains(lower, word) }) {
+	says := func(word string) bool { return strings.Contains(lower, word) }
+	if slices.ContainsFunc([]string{"error", "fail", "could not", "couldn't", "unable", "timed out"}, says) && !tracePattern.MatchString(text) {
 		r.booted = keep(r.booted, event{source: fromBootLog, message: text, warning: true}, bootLines)
 	}
 }

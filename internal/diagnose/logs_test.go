@@ -40,6 +40,7 @@ func TestLogs(t *testing.T) {
 		"a boot log":           {"Set hostname to workers-a\n" + expired, token},
 		"the name comes later": {expired + "workers-a login:\n", token},
 		"among other errors":   {"workers-a\n" + expired + strings.Repeat("[ 12.5] retry 7 failed\n", 2*bootLines), token},
+		"a shell's trace":      {"workers-a\n[ 9.1] cloud-init[7]: ++ grep " + expired, notFound},
 		"another VM's":         {"Set hostname to elsewhere\njoining workers-a\n" + expired, notFound},
 		"two in one file":      {"Set hostname to plane-a\n" + expired + "Set hostname to workers-a\nall is well\n", notFound},
 	} {

@@ -20,9 +20,21 @@ var secretPattern = regexp.MustCompile(strings.Join([]string{
 	`()-----BEGIN [A-Z ]+-----[^-]*`,
 	`()\b[0-9a-f]{64}\b`, // a certificate key
 	`(://[^/\s:@]+:)[^/\s@]+(@)`,
-	`((?i:bearer) |[?&]sig=|--(?:token|password|certificate-key)[ =])[^\s"&\\]{8,}`,
-	`((?i:password|passwd|client_?secret|account_?key|api_?key|token)(?:=|\\*": ?\\*"))[^\s"&\\;]+`,
+	`((?:^|\n|\\n|\]:? )\++ [\w./-]+[ =])(?:[^\n\\"]|\\[^n])+`, // the arguments in a shell's trace
+	`((?i:bearer) |[?&]sig=)[^\s"&\\]{8,}`,
+	`((?i:authorization: (?:basic|bearer|token|sharedkey)|\b(?:x-[\w-]+|private|api)-(?:key|token):) )[^\s"'\\]+`,
+	`((?:\s-[uU] ?|--(?:proxy-)?user[ =])\\*["']?[\w.@-]+:)[^\s"'\\]+`,
+	`(\b(?:login|sshpass)(?: \S+)*? -p[ =]?)` + shellWord,
+	`(--[\w-]*` + secretName + `[ =])` + shellWord,
+	`(` + secretName + `\\*": ?\\*")[^"\\]+`,
+	`(` + secretName + `=)(?:` + quotedWord + `|[^\s"&\\;]+)`,
 }, "|"))
+
+const (
+	secretName = `(?i:password|passwd|token|(?:client|_)[_-]?secret|(?:account|access|api|certificate|storage)[_-]?key|connection[_-]string)`
+	quotedWord = `'[^'\n]+'|\\*"[^\s",}][^"\n]*"`
+	shellWord  = `(?:` + quotedWord + `|[^\s"\\]+)`
+)
 
 // scrub removes what looks like a credential from text that a controller or a log wrote, where no field marks it.
 func scrub(text string) string {
