@@ -21,6 +21,8 @@
 #   symptoms:
 #   - Remote connection probe failed, probe last succeeded at
 #   - Last successful probe at
+#   - cluster is not reachable
+#   - connection to the workload cluster is down
 #   fix: >-
 #     check the control plane's VMs, the security rules, the load balancer and the certificates, and whether AKS is
 #     stopped

@@ -19,6 +19,7 @@
 #   symptoms:
 #   - failed to create or update resource
 #   - resource is not Ready
+#   - ARMResourceNotFoundFix
 #   fix: >-
 #     do what Azure's sentence says; `az monitor activity-log list -g <group> --status Failed` has the whole request
 package causes["azure-error"]

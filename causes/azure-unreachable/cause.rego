@@ -13,7 +13,6 @@
 #   symptoms:
 #   - lookup login.microsoftonline.com
 #   - lookup management.azure.com
-#   - server misbehaving
 #   - unable to resolve an endpoint
 #   fix: >-
 #     mend DNS, the proxy, egress or the trusted certificates for the controllers' Pods in the management cluster

@@ -12,6 +12,7 @@
 #   - Failed to read content from secrets for spec.files
 #   - DataSecretGenerationFailed
 #   - failed to resolve file source
+#   - WaitingForBootstrapData
 #   fix: >-
 #     create the Secret or mend its name; a changed template reaches only new Machines
 package causes["bootstrap-data-failed"]

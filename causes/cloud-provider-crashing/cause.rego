@@ -12,8 +12,10 @@
 #   explains: [cloud-provider-missing, cni-not-ready, node-not-joined]
 #   rules: [ccm-chart-version, ccm-no-credentials, ccm-chart-values]
 #   symptoms:
-#   - CrashLoopBackOff
-#   - back-off restarting failed container=cloud-node-manager
+#   - cloud-node-manager … CrashLoopBackOff
+#   - cloud-controller-manager … CrashLoopBackOff
+#   - back-off … restarting failed container=cloud-node-manager
+#   - back-off … restarting failed container=cloud-controller-manager
 #   fix: >-
 #     read the Pod's log with `kubectl logs --previous` in the workload cluster
 package causes["cloud-provider-crashing"]

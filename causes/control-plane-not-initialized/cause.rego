@@ -22,6 +22,10 @@
 #   - WaitingForKubeadmInit
 #   - Control plane not yet initialized
 #   - Waiting for Cluster control plane to be initialized
+#   - WaitingForControlPlaneAvailable
+#   - WaitingForBootstrapData
+#   - ControlPlaneIsStable preflight check failed
+#   - cluster is not reachable
 #   fix: >-
 #     pass the VM's boot log to --logs, and try the endpoint from the management cluster
 package causes["control-plane-not-initialized"]

@@ -18,6 +18,8 @@
 #   - AADSTS90002
 #   - Invalid client secret provided
 #   - ClientSecretCredential authentication failed
+#   - ManagedIdentityCredential authentication failed
+#   - the requested identity isn't assigned to this resource
 #   fix: >-
 #     look the code up at https://login.microsoftonline.com/error, and mend the AzureClusterIdentity or its Secret
 package causes["credential-rejected"]

@@ -10,10 +10,11 @@
 #   order: 230
 #   explains: [apiserver-unreachable, control-plane-unhealthy]
 #   symptoms:
-#   - VM with provider id
+#   - VM with provider id … has been deleted
 #   - ParentResourceNotFound
 #   - ResourceGroupNotFound
-#   - ARMResourceNotFoundFix
+#   - Resource group '…' could not be found
+#   - Microsoft.ContainerService/managedClusters/… under resource group '…' was not found
 #   fix: >-
 #     delete the Machine, so that it is replaced
 package causes["deleted-outside"]

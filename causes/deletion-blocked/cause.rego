@@ -13,7 +13,7 @@
 #   - InUseSubnetCannotBeDeleted
 #   - WaitingForPreDrainHook
 #   - WaitingForPreTerminateHook
-#   - is in use by
+#   - is in use by … and cannot be deleted
 #   fix: >-
 #     remove what still uses the resource in Azure
 package causes["deletion-blocked"]

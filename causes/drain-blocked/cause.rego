@@ -12,7 +12,7 @@
 #   - Drain not completed yet
 #   - "cannot evict pod as it would violate the pod's disruption budget"
 #   - WaitingForVolumeDetach
-#   - Drain node
+#   - Drain node … failed
 #   fix: >-
 #     make room for the Pod elsewhere, relax its disruption budget, or set a drain timeout on the Machine
 package causes["drain-blocked"]

@@ -13,6 +13,8 @@
 #   - GalleryImageNotFound
 #   - PlatformImageNotFound
 #   - no VM image found
+#   - The platform image '…' is not available
+#   - The gallery image … is not available
 #   fix: >-
 #     replicate the image version to the region, or choose another image or Kubernetes version
 package causes["image-missing"]

@@ -13,6 +13,7 @@
 #   - ErrCode_InsufficientVCPUQuota
 #   - PublicIPCountLimitReached
 #   - results in exceeding approved
+#   - Cannot create more than … public IP addresses
 #   fix: >-
 #     raise the quota or choose another size; an upgrade needs spare cores
 package causes["quota-exceeded"]

@@ -16,6 +16,7 @@
 #   - InvalidSubscriptionId
 #   - ReadOnlyDisabledSubscription
 #   - subscriptionID is not set
+#   - The subscription '…' could not be found
 #   fix: >-
 #     check the ID, its state and its tenant with `az account show --subscription <id>`; the field cannot change, so
 #     a wrong ID means recreating the cluster

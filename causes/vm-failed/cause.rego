@@ -12,6 +12,7 @@
 #   - Azure scale set VM is in failed state
 #   - Unexpected Azure scale set failure
 #   - ScaleSetProvisionFailed
+#   - reconcile error that cannot be recovered occurred
 #   fix: >-
 #     read the error with `az vm get-instance-view`, in the activity log, or by passing CAPZ's log to --logs; then
 #     delete the Machine

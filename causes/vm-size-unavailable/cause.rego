@@ -13,6 +13,8 @@
 #   - SKUNotFound
 #   - resource sku with name
 #   - is not allowed in your subscription
+#   - is currently not available in location
+#   - availability zone … is not available for VM type
 #   fix: >-
 #     list what is offered with `az vm list-skus -l <region> --all`, and change the size or the zone
 package causes["vm-size-unavailable"]

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -23,6 +24,24 @@ type Match struct {
 	score int
 }
 
+// vague holds the symptoms that wrap any error, or follow from any. A match by one of them comes after all others.
+var vague = []string{
+	"failed to create or update resource",
+	"resource is not Ready",
+	"ARMResourceNotFoundFix",
+	"ClientSecretCredential authentication failed",
+	"ManagedIdentityCredential authentication failed",
+	"Kubernetes node bootstrapping process failed or timed out",
+	"reconcile error that cannot be recovered occurred",
+	"WaitingForControlPlaneAvailable",
+	"WaitingForBootstrapData",
+	"ControlPlaneIsStable preflight check failed",
+	"cluster is not reachable",
+}
+
+// vagueScore is below that of any overlap.
+const vagueScore = 1
+
 // words lets case, punctuation, quoting and line wrapping differ.
 func words(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
@@ -37,6 +56,27 @@ func overlap(a, b []string) int {
 	return 0
 }
 
+// gap stands in a symptom for a name or a figure, of up to three words.
+const gap = "…"
+
+// fit is overlap for a symptom, which may have gaps. asked holds the words of the text.
+func fit(text string, asked []string, symptom string) int {
+	score := overlap(asked, words(symptom))
+	if score == 0 && strings.Contains(symptom, gap) {
+		var parts []string
+		for part := range strings.SplitSeq(symptom, gap) {
+			parts = append(parts, strings.Join(words(part), `\W+`))
+		}
+		if regexp.MustCompile(`(?i)\b` + strings.Join(parts, `\S*\s+(?:\S+\s+){0,3}\W*`) + `\b`).MatchString(text) {
+			score = len(symptom)
+		}
+	}
+	if slices.Contains(vague, symptom) {
+		return min(score, vagueScore)
+	}
+	return score
+}
+
 // Search returns the rules with a symptom that the text holds or is part of, the most specific first.
 // Failing that, it returns those whose id, title or description has every word of the text.
 func Search(rules []*policy.Rule, text string) []Match {
@@ -45,7 +85,7 @@ func Search(rules []*policy.Rule, text string) []Match {
 	for _, rule := range rules {
 		best := Match{Rule: rule}
 		for _, symptom := range rule.Symptoms {
-			if score := overlap(asked, words(symptom)); score > best.score {
+			if score := fit(text, asked, symptom); score > best.score {
 				best.By, best.score = symptom, score
 			}
 		}
@@ -61,7 +101,7 @@ func Search(rules []*policy.Rule, text string) []Match {
 	}
 	slices.SortStableFunc(bySymptom, func(a, b Match) int { return cmp.Compare(b.score, a.score) })
 	// Beside a whole sentence that matches, a phrase such as "not found" is noise.
-	return slices.DeleteFunc(bySymptom, func(m Match) bool { return 3*m.score < bySymptom[0].score })
+	return slices.DeleteFunc(bySymptom, func(m Match) bool { return m.score != vagueScore && 3*m.score < bySymptom[0].score })
 }
 
 // Outside returns what is known of a failure that no manifest causes, or "".
