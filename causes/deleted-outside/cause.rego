@@ -2,7 +2,8 @@
 # title: A resource was deleted in Azure
 # description: >-
 #   A VM is gone, because it was deleted by hand or evicted. Or Azure does not find the parent of a resource, such
-#   as an AKS cluster or a resource group, while its object is still Ready.
+#   as an AKS cluster or a resource group, while its object is still Ready. If what Azure misses is something else
+#   that the request names, such as an identity, the cause is azure-error.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/1039
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/4570
@@ -16,7 +17,8 @@
 #   - Resource group '…' could not be found
 #   - Microsoft.ContainerService/managedClusters/… under resource group '…' was not found
 #   fix: >-
-#     delete the Machine, so that it is replaced
+#     for a VM, delete its Machine, so that it is replaced; for the cluster's own group or AKS cluster, have ASO make
+#     it again; for anything else, mend the reference to it
 package causes["deleted-outside"]
 
 import data.diagnosis
@@ -27,33 +29,66 @@ findings contains {"signal": signal, "message": message} if {
 }
 
 findings contains {"signal": signal, "message": message, "fix": fix} if {
-	some signal in diagnosis.told_by({"ResourceNotFound", "ParentResourceNotFound", "ResourceGroupNotFound"}, sentences)
-	parent := ready_parent(diagnosis.about(signal), signal)
-	message := sprintf("%s is Ready here, but gone from Azure: it was deleted there.", [diagnosis.name(parent)])
-	fix := "have ASO reconcile it, by changing an annotation of its ASO object; it comes back empty. Or delete the Cluster"
+	some signal in diagnosis.told_by({"ParentResourceNotFound"}, `(not|could not be) found`)
+	parent := lost_parent(diagnosis.about(signal), signal)
+	message := sprintf("%s is Ready here, but gone from Azure: it was deleted there.", [parent])
+	fix := concat("", [
+		"ASO makes what it manages again, empty, at its next sync or after ",
+		"`kubectl rollout restart -n capz-system deployment/azureserviceoperator-controller-manager`",
+	])
 }
 
-sentences := concat("|", [
-	`managedClusters/\S+ under resource group \S+ was not found`,
-	`Resource group \S+ could not be found`,
-	`[Pp]arent resource \S+ (not|could not be) found`,
-])
-
-ready_parent(o, signal) := parents[0] if {
+lost_parent(o, signal) := diagnosis.name(lost[0]) if {
 	o.aso
-	parents := [parent |
-		some id in o.parents
+	lost := [parent |
+		some id in graph.reachable(aso_parents, {o.id}) - {o.id}
 		parent := input.objects[id]
-		parent.aso
 		parent.conditions.Ready.status == "True"
+		misses(signal, parent)
 	]
-	count(parents) > 0
-} else := diagnosis.cluster if {
+	count(lost) > 0
+} else := diagnosis.name(diagnosis.cluster) if {
+	not o.aso
 	diagnosis.aks
 	diagnosis.in_workers(o)
 	diagnosis.initialized
-} else := diagnosis.infrastructure if {
+	misses_aks(signal)
+} else := sprintf("The resource group of %s", [diagnosis.name(diagnosis.infrastructure)]) if {
 	not o.aso
 	diagnosis.infrastructure.status.ready
-	regex.match(`ResourceGroupNotFound|Resource group \S+ could not be found`, signal.message)
+	misses_group(signal, diagnosis.infrastructure.spec.resourceGroup)
 }
+
+aso_parents[o.id] := [id | some id in o.parents; input.objects[id].aso] if {
+	some o in input.objects
+	o.aso
+}
+
+misses(signal, parent) if {
+	parent.kind == "ResourceGroup"
+	misses_group(signal, azure_name(parent))
+}
+
+misses(signal, parent) if {
+	path := sprintf("/%ss/%s' under resource group", [parent.kind, azure_name(parent)])
+	contains(lower(signal.message), lower(path))
+}
+
+misses(signal, parent) if {
+	misses_parent(signal)
+	parent.id in diagnosis.about(signal).parents
+}
+
+misses_aks(signal) if regex.match(`(?i)/managedClusters/[\w-]+' under resource group`, signal.message)
+
+misses_aks(signal) if misses_group(signal, diagnosis.control_plane.spec.resourceGroupName)
+
+misses_aks(signal) if misses_parent(signal)
+
+misses_group(signal, name) if contains(lower(signal.message), lower(sprintf("resource group '%s' could not be found", [name])))
+
+misses_parent(signal) if "ParentResourceNotFound" in signal.azure.codes
+
+misses_parent(signal) if regex.match(`[Pp]arent resource \S+ (not|could not be) found`, signal.message)
+
+azure_name(o) := object.get(o.spec, "azureName", o.name)
