@@ -2,7 +2,7 @@
 # title: The VM size is not offered there
 # description: >-
 #   The size does not exist in the region or zone, or the subscription may not use it. When CAPZ finds that out
-#   itself, it sets a failureMessage and never tries again.
+#   itself, it sets a failureMessage and never tries again. Of a zone that a pool's size lacks, only its log tells.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/5033
 # custom:
@@ -23,7 +23,10 @@ import data.diagnosis
 
 codes := {"SkuNotAvailable", "VMSizeNotSupported"}
 
-sentences := `resource sku with name .* not found|is not allowed in your subscription|VM size .* is currently not available`
+sentences := concat("|", [
+	`resource sku with name .* not found|availability zone \S+ is not available for VM type`,
+	`is not allowed in your subscription|VM size .* is currently not available`,
+])
 
 findings contains {"signal": signal, "message": "The VM size is not available to the subscription in that region or zone.", "fix": fix} if {
 	some signal in diagnosis.told_by(codes, sentences)

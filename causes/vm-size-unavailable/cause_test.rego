@@ -23,3 +23,7 @@ test_a_failure_is_final if {
 	some finding in cause.findings with input as dump.of([given_up])
 	contains(finding.fix, "recreate")
 }
+
+test_a_zone_that_the_size_lacks if {
+	found(dump.vm_error("availability zone 2 is not available for VM type Standard_B2s in location uksouth")) == {"AzureMachine/shop-0"}
+}
