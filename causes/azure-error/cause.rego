@@ -2,7 +2,8 @@
 # title: Azure reports another error
 # description: >-
 #   Azure refuses a request with a code that no other cause knows. The code and its sentence are quoted, and nothing
-#   is guessed.
+#   is guessed. An error that passes by itself, such as a status 5xx or another operation in progress, gets 20 minutes,
+#   or 60 on AKS.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/docs/book/src/self-managed/troubleshooting.md
 # custom:
@@ -26,8 +27,21 @@ package causes["azure-error"]
 
 import data.diagnosis
 
-findings contains {"signal": signal, "message": sprintf("Azure answers %s for %s.", [code, resource])} if {
+findings contains object.union(advice(signal), {"signal": signal, "message": message, "variant": variant}) if {
 	some signal in diagnosis.errors
 	code := array.reverse(signal.azure.codes)[0]
 	resource := diagnosis.extract(`resource (\S+) \(service: `, signal.message, diagnosis.name(diagnosis.about(signal)))
+	message := sprintf("Azure answers %s for %s.", [code, resource])
+
+	# The same error differs from machine to machine only in names and IDs.
+	variant := concat(" ", [code, regex.replace(signal.azure.sentence, `\S*[\d/-]\S*`, "")])
 }
+
+advice(signal) := {
+	"wait": diagnosis.retry_wait(signal),
+	"fix": "retries have not helped: look for a hanging operation with `az monitor activity-log list -g <group>`, and at Azure Service Health",
+} if {
+	diagnosis.transient(signal)
+} else := {"fix": "create the identity that is first in userAssignedIdentities, or mend its providerID (in a new template, for Machines)"} if {
+	contains(signal.message, "failed to get user-assigned identity ClientID")
+} else := {}

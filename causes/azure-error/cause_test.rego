@@ -19,3 +19,14 @@ test_the_innermost_code if {
 	some finding in cause.findings with input as dump.vm_error(`ERROR CODE: Outer {"code": "Outer", "details": [{"code": "Inner"}]}`)
 	contains(finding.message, "answers Inner")
 }
+
+test_a_retry_gets_time if {
+	found(dump.aso_error("VirtualNetwork", "RetryableError", "No.")) == set()
+	found(dump.aso_error("VirtualNetwork", "InternalServerError", "No.")) == set()
+}
+
+test_the_lookup_of_an_identity if {
+	lookup := concat(": ", ["failed to get user-assigned identity ClientID", dump.response(404, "ResourceNotFound", "No.")])
+	some finding in cause.findings with input as dump.vm_error(lookup)
+	contains(finding.fix, "userAssignedIdentities")
+}

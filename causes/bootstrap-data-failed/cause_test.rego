@@ -29,3 +29,24 @@ test_the_older_condition_names_the_secret if {
 	some finding in cause.findings with input as dump.of([config])
 	contains(finding.signal.message, "default/audit")
 }
+
+no_azure_json := [
+	dump.item("AzureMachineTemplate", "small", {}),
+	dump.saying("KubeadmConfig", "shop-0", dump.condition(
+		"DataSecretAvailable", "False", "DataSecretGenerationFailed",
+		"secret not found: default/small-azure-json", 9,
+	)),
+]
+
+test_a_secret_that_capz_owes if {
+	some finding in cause.findings with input as dump.of(no_azure_json)
+	startswith(finding.fix, "do not create the Secret")
+}
+
+logged(text) := object.union(dump.event("AzureMachineTemplate", "small", "", text, 1), {"source": {"component": "log"}})
+
+test_the_log_says_why if {
+	found(dump.of([no_azure_json, logged(dump.response(404, "ResourceNotFound", "No."))])) == set()
+	some finding in cause.findings with input as dump.of([no_azure_json, logged("invalid resource ID")])
+	finding.evidence == ["log: invalid resource ID"]
+}

@@ -19,3 +19,14 @@ test_an_expired_secret if {
 	some finding in cause.findings with input as given("AADSTS7000222")
 	contains(finding.message, "expired")
 }
+
+test_a_managed_identity_that_the_vm_lacks if {
+	refusal := "ManagedIdentityCredential authentication failed. Identity not found"
+	found(dump.aso_error("ResourceGroup", "Failed", refusal)) == {"ResourceGroup/shop"}
+}
+
+test_a_metadata_service_that_does_not_answer if {
+	silent := "ManagedIdentityCredential: context deadline exceeded"
+	found(dump.aso_error("ResourceGroup", "Failed", silent)) == set()
+	found(dump.vm_error(silent)) == {"AzureMachine/shop-0"}
+}

@@ -151,6 +151,21 @@ _unwell(o) if {
 	count(object.get(_leading_object, "conditions", {})) == 0
 }
 
+_unwell(o) if o.id in _owing_azure_json
+
+_owing_azure_json contains azure_json_writer(version).id if {
+	some o in of_kind({"KubeadmConfig"})
+	o.conditions.DataSecretAvailable.status == "False"
+	some version in versions(o.conditions.DataSecretAvailable)
+}
+
+# METADATA
+# description: The object for which CAPZ writes the Secret `<name>-azure-json` that a condition misses. Else undefined.
+azure_json_writer(condition) := writers[0] if {
+	owner := regex.find_all_string_submatch_n(`secret not found: [\w-]+/([\w.-]+)-azure-json\b`, condition.message, 1)[0][1]
+	writers := [o | some o in of_kind({"AzureMachineTemplate", "AzureMachinePool", "AzureMachine"}); o.name == owner]
+}
+
 default _leading_object := {}
 
 _leading_object := control_plane if {
@@ -252,11 +267,94 @@ stage_of(o) := "deletion" if {
 	o.kind in {"MachineDeployment", "MachineSet", "ManagedClustersAgentPool", "AzureManagedMachinePool", "AzureASOManagedMachinePool"}
 } else := "first-vm" if {
 	not initialized
-	in_control_plane(o)
+	_serves_control_plane(o)
 } else := "control-plane" if {
-	in_control_plane(o)
+	_serves_control_plane(o)
+} else := "workers" if {
+	o.kind == "AzureMachineTemplate"
 } else := "control-plane" if {
 	regex.match(`ControlPlane$|^ManagedCluster$`, o.kind)
 } else := "add-ons" if {
 	o.group == "addons.cluster.x-k8s.io"
 } else := "network"
+
+_serves_control_plane(o) if in_control_plane(o)
+
+_serves_control_plane(o) if o.id == control_plane.refs.infrastructure
+
+# METADATA
+# scope: document
+# description: Whether Azure asks for a retry, as it does while another operation holds the resource.
+busy(signal) if {
+	some code in signal.azure.codes
+	regex.match(`^Retryable|AnotherOperation|^(ReferencedResourceNotProvisioned|OperationPreempted|EtagMismatch)$`, code)
+}
+
+busy(signal) if regex.match(`(?i)\banother .*(operation|request).* in.progress|\bin.progress .*operation`, signal.azure.sentence)
+
+# METADATA
+# description: Whether an error is of a sort that passes by itself, and its controller tries again.
+transient(signal) if {
+	_may_pass(signal)
+	not signal.gone
+	not _given_up(about(signal))
+}
+
+_may_pass(signal) if busy(signal)
+
+_may_pass(signal) if signal.azure.status >= 500
+
+_may_pass(signal) if {
+	some code in signal.azure.codes
+	regex.match(`^(Internal(Server|Execution|Operation)?Error|ServiceUnavailable|(Gateway|Server)Timeout|BadGateway)$`, code)
+}
+
+_given_up(o) if failed(o)
+
+_given_up(o) if o.failure
+
+_given_up(o) if {
+	o.aso
+	o.conditions.Ready.severity == "Error"
+}
+
+# METADATA
+# description: >-
+#   The wait for a retry to succeed. A new operation ID in the message restarts a condition's age, so the time also
+#   counts from when the object stopped being ready.
+retry_wait(signal) := wait(_retry, max([signal.age, leaving(about(signal))]), limits.deletion) if {
+	leaving(about(signal))
+} else := wait(_retry, max({signal.age} | _unready_ages(about(signal))), _retry_limit)
+
+_retry := "Azure to accept a retry"
+
+# One operation of AKS keeps others out for as long as an upgrade takes.
+_retry_limit := limits.aks_upgrade if {
+	aks
+} else := limits.creating
+
+_unready_ages(o) := {min({age} | {initialized_for | in_workers(o)}) |
+	some id in array.concat([o.id], o.parents)
+	holder := input.objects[id]
+	capz(holder)
+	some age in (({holder.age | _never_ready(holder); not o.status.id} | _mirrored_ages(holder)) | _short_for(holder))
+}
+
+_never_ready(o) if {
+	o.kind != "AzureASOManagedCluster"
+	count([sign | some sign in ["ready", "initialized"]; o.status[sign]]) == 0
+	count([sign | some sign in ["providerID", "providerIDList"]; o.spec[sign]]) == 0
+}
+
+# Cluster API's newer conditions keep their time while only the message changes.
+_mirrored_ages(o) := {owner.conditions[type].age |
+	some id in o.parents
+	owner := input.objects[id]
+	some role, type in {"infrastructure": "InfrastructureReady", "controlPlane": "ControlPlaneAvailable"}
+	owner.refs[role] == o.id
+	owner.conditions[type].status == "False"
+}
+
+_short_for(pool) := {min({condition.age} | {m.vm.age | some m in machines; m.vm.unit == pool.unit}) |
+	some condition in having(pool, ["ScaleSetDesiredReplicas"], {"False"})
+}

@@ -1,8 +1,8 @@
 # METADATA
 # title: Azure throttles the subscription
 # description: >-
-#   Azure answers with the status 429, or with TooManyRequests inside another code. The code
-#   SubscriptionRequestsThrottled was not checked against a report.
+#   Azure answers with the status 429, or with TooManyRequests inside another code. A 429 that only asks for a retry,
+#   since another operation holds the resource, is no throttling. The code SubscriptionRequestsThrottled was not checked against a report.
 # related_resources:
 # - https://github.com/Azure/aks-engine/issues/3655
 # custom:
@@ -22,9 +22,21 @@ message := "Azure is throttling requests in the subscription."
 
 codes := {"TooManyRequests", "SubscriptionRequestsThrottled", "Throttled"}
 
-findings contains {"signal": signal, "message": message} if some signal in diagnosis.told_by(codes, `(?i)too many requests`)
-
 findings contains {"signal": signal, "message": message} if {
 	some signal in diagnosis.errors
-	signal.azure.status == 429
+	throttles(signal)
 }
+
+throttles(signal) if {
+	some code in signal.azure.codes
+	code in codes
+}
+
+throttles(signal) if {
+	not diagnosis.busy(signal)
+	says_429(signal)
+}
+
+says_429(signal) if signal.azure.status == 429
+
+says_429(signal) if regex.match(`(?i)too many requests`, signal.message)

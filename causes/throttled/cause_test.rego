@@ -18,3 +18,5 @@ test_the_sentence_without_its_code if found(dump.quoted(sentence)) == {"AzureMan
 test_another_code if found(dump.vm_error(dump.response(400, "InvalidParameter", "No."))) == set()
 
 test_the_status_alone if found(dump.vm_error(dump.response(429, "OperationNotAllowed", "No."))) == {"AzureMachine/shop-0"}
+
+test_a_resource_that_is_busy if found(dump.vm_error(dump.response(429, "RetryableError", "429 Too Many Requests"))) == set()

@@ -158,8 +158,22 @@ rank(f) := [hand(o), 0 - o.age, count([true | diagnosis.in_workers(o)]), o.id, s
 	signal := object.get(f, "signal", {"source": "", "age": 0})
 }
 
-chosen := [pair[1] | some pair in sort([[[position[f.stage], f.order, f.cause], f] |
-	some findings in unexplained
+unexplained_in[[cause, unit_of(f)]] contains f if {
+	some cause, findings in unexplained
+	some f in findings
+}
+
+# A machine or pool goes with the variant of its first-hand finding.
+alike[sort_of(first)] contains f if {
+	some findings in unexplained_in
+	first := first_hand(findings)
+	some f in findings
+}
+
+sort_of(f) := [f.cause, object.get(f, "variant", "")]
+
+chosen := [pair[1] | some pair in sort([[[position[f.stage], f.order, f.cause, f.object], f] |
+	some findings in alike
 	f := first_hand(findings)
 ])]
 
@@ -184,8 +198,8 @@ consequences[root_for({cause})][f.cause] contains f.object if {
 }
 
 roots := [object.union(f, {
-	"others": {other.object | some other in unexplained[f.cause]} - {f.object},
-	"consequences": object.get(consequences, f.cause, {}),
+	"others": {other.object | some other in alike[sort_of(f)]} - {f.object},
+	"consequences": {cause: ids | f == [same | some same in chosen; same.cause == f.cause][0]; some cause, ids in consequences[f.cause]},
 }) |
 	some f in chosen
 ]

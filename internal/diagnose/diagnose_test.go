@@ -46,6 +46,16 @@ func scenarios() map[string]scenario {
 		return fmt.Sprintf(`{apiVersion: v1, kind: Node, metadata: {name: %s, creationTimestamp: @30}, spec: {providerID: "%s"}, status: {conditions: [{%s}]}}`, name, id, condition)
 	}
 	quoted := "Ready=False Failed 9 group failed to create or update. err: resource is not Ready: The scope(s) are locked"
+	outage := strings.Replace(response("Odd", "No."), "409", "503", 1)
+	held := "Ready=False OperationNotAllowed %d Another operation (Upgrading) is in progress"
+	noIdentity := healthy.noNode("workers-a", 9).patch(worker, "status: null").
+		add(`{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureMachineTemplate, metadata: {name: small, labels: {cluster.x-k8s.io/cluster-name: shop}}}`).
+		event("AzureMachineTemplate/small", "Failed", 1, response("ResourceGroupNotFound", "Resource group 'ids' could not be found."))
+	const noSecret = "DataSecretAvailable=False DataSecretGenerationFailed 9 secret not found: default/small-azure-json"
+	invalid := func(first, second string) dump {
+		return healthy.says("AzureMachine/plane-a", "VMRunning=False Failed 5 "+response("InvalidParameter", first)).
+			says(worker, "VMRunning=False Failed 5 "+response("InvalidParameter", second))
+	}
 	return map[string]scenario{
 		"healthy": {healthy, "healthy"},
 		"AKS":     {aks, "healthy"},
@@ -154,6 +164,35 @@ func scenarios() map[string]scenario {
 			aks.patch("MachinePool/pool", "spec: {providerIDList: [azure:///a, azure:///b]}").add(node("aks-0", "azure:///a")), "stuck; cni-not-ready on Node/aks-0",
 		},
 		"a namesake in the management cluster": {healthy.add(node("workers-a", "kind://docker/workers-a")), "healthy"},
+
+		"a fresh outage":       {healthy.says("AzureCluster/net", "Ready=False Failed 1 "+outage), "waiting; Azure to accept a retry on AzureCluster/net"},
+		"an outage that lasts": {healthy.says("AzureCluster/net", "Ready=False Failed 21 "+outage), "stuck; azure-error on AzureCluster/net"},
+		"an outage whose message changes": {
+			healthy.says("ResourceGroup/group", "Ready=False RetryableError 0 id 7").says("Cluster/shop", started, "InfrastructureReady=False Failed 21"),
+			"stuck; azure-error on ResourceGroup/group",
+		},
+		"an outage since creation": {network(21).says("AzureCluster/net", "Ready=False Failed 0 "+outage), "stuck; azure-error on AzureCluster/net"},
+		"an outage that a pool has not grown through": {
+			healthy.says("AzureMachinePool/pool", "Ready=False Failed 0 "+outage, "ScaleSetDesiredReplicas=False ScaleSetScalingUp 21"),
+			"stuck; azure-error on AzureMachinePool/pool",
+		},
+		"an outage that a pool grows through": {
+			healthy.says("AzureMachinePool/pool", "Ready=False Failed 0 "+outage, "ScaleSetDesiredReplicas=False ScaleSetScalingUp 21").
+				patch("AzureMachinePoolMachine/pool-37", "metadata: {creationTimestamp: @5}"),
+			"waiting; Azure to accept a retry on AzureMachinePool/pool",
+		},
+		"an outage that failed a VM": {failed.event(worker, "ReconcileError", 1, outage), "stuck; azure-error on " + worker},
+		"an outage in a deletion": {
+			deleting.patch("ResourceGroup/group", fmt.Sprintf(leaving, 9)).says("ResourceGroup/group", "Ready=False Odd 1 "+outage),
+			"waiting; Azure to accept a retry on ResourceGroup/group",
+		},
+		"AKS is busy":    {aks.says("ManagedClustersAgentPool/pool", fmt.Sprintf(held, 40)), "waiting; Azure to accept a retry on ManagedClustersAgentPool/pool"},
+		"AKS stays busy": {aks.says("ManagedClustersAgentPool/pool", fmt.Sprintf(held, 61)), "stuck; azure-error on ManagedClustersAgentPool/pool"},
+
+		"an identity that keeps azure.json away":   {noIdentity.says("KubeadmConfig/workers-a", noSecret), "stuck; azure-error on AzureMachineTemplate/small"},
+		"a template's error that holds nothing up": {noIdentity, "waiting; its VM on " + worker},
+		"one error on two machines":                {invalid("plane-a has a bad disk.", "workers-a has a bad disk."), "stuck; azure-error on AzureMachine/plane-a"},
+		"two errors":                               {invalid("The disk is bad.", "The size is bad."), "stuck; azure-error on AzureMachine/plane-a; azure-error on " + worker},
 
 		"a failed machine that is being replaced": {failed.patch("Machine/workers-a", fmt.Sprintf(leaving, 3)), "waiting; its deletion on Machine/workers-a"},
 		"a deletion that goes on":                 {deleting.patch("ResourceGroup/group", fmt.Sprintf(leaving, 9)), "waiting; its deletion on ResourceGroup/group"},

@@ -70,7 +70,7 @@ func (s *Snapshot) readHeader(content map[string]any) {
 }
 
 func findingsKey(c *cluster, cause *Cause) string {
-	return c.root.namespace + "/" + c.root.name + "/" + cause.Rule
+	return c.root.namespace + "/" + c.root.name + "/" + cause.Rule + "/" + cause.Object.String()
 }
 
 // Save writes a dump of the diagnosed clusters that is fit for a bug report, and that gives the same diagnosis.

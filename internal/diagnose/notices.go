@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -63,7 +64,7 @@ type announcement struct{ says, evidence string }
 
 func announcements(d Diagnosis) map[string]announcement {
 	all := map[string]announcement{}
-	for _, c := range d.Causes {
+	for _, c := range slices.Backward(d.Causes) { // of two with one id, the first is announced
 		fix := c.Fix
 		if len(c.Findings) > 0 {
 			fix = fmt.Sprintf("%s; [%s] %s", fix, c.Findings[0].Rule, c.Findings[0].Fix)
