@@ -2,8 +2,8 @@
 # title: The CNI or the cloud provider cannot be installed
 # description: >-
 #   A Helm release fails or stays pending, its values cannot be rendered, or a ClusterResourceSet cannot be applied.
-#   Installing gets ten minutes from when the API server first answered. Any other add-on that fails is a note,
-#   since the cluster comes up without it.
+#   Installing gets ten minutes from when the API server first answered, or, once a Node works, from when the add-on
+#   began to fail. Any other add-on that fails is a note, since the cluster comes up without it.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-addon-provider-helm/blob/main/controllers/helmreleaseproxy/helmreleaseproxy_controller.go
 # custom:
@@ -22,7 +22,7 @@ package causes["addon-install-failed"]
 
 import data.diagnosis
 
-findings contains finding(o, condition, installing(o)) if {
+findings contains finding(o, condition, installing(o, condition)) if {
 	some o in diagnosis.of_kind({"HelmReleaseProxy"})
 	condition := o.conditions.HelmReleaseReady
 	condition.status != "True"
@@ -39,7 +39,7 @@ findings contains finding(o, condition, wait) if {
 	wait := diagnosis.wait("the add-on's values", diagnosis.cluster.age, diagnosis.limits.touch)
 }
 
-findings contains finding(o, condition, installing(o)) if {
+findings contains finding(o, condition, installing(o, o.conditions.ResourcesApplied)) if {
 	some o in diagnosis.of_kind({"ClusterResourceSet"})
 	o.conditions.ResourcesApplied.status == "False"
 	not applied(o)
@@ -82,7 +82,22 @@ names(o) := [o.spec.chartName] if {
 	o.spec.chartName
 } else := array.concat([o.name], [resource.name | some resource in o.spec.resources])
 
-installing(o) := diagnosis.wait("the add-on to be installed", min([o.age, diagnosis.initialized_for]), diagnosis.limits.addon)
+installing(o, condition) := diagnosis.wait("the add-on to be installed", age, diagnosis.limits.addon) if {
+	age := min({o.age, diagnosis.initialized_for} | {condition.age | upgrading(condition)})
+}
+
+# Each try of a first install restarts the condition's age, which so counts only for a later change.
+upgrading(_) if some_machine_works
+
+upgrading(condition) if {
+	count(diagnosis.machines) == 0
+	condition.reason == "HelmReleasePending"
+}
+
+some_machine_works if {
+	some m in diagnosis.machines
+	works(m)
+}
 
 finding(o, condition, wait) := {
 	"signal": condition,

@@ -43,3 +43,14 @@ test_a_set_that_fails_here_or_for_another_cluster if {
 	found(dump.of([resources, dump.item("ClusterResourceSetBinding", "shop", {"spec": {"bindings": bindings}})])) == set()
 	found(dump.of([resources, dump.joined("shop-0", [])])) == set()
 }
+
+changed(reason) := dump.item("HelmReleaseProxy", "cilium", {
+	"spec": {"chartName": "cilium"},
+	"status": {"conditions": [dump.condition("HelmReleaseReady", "False", reason, "no", 1)]},
+})
+
+test_an_upgrade_has_its_own_clock if {
+	found(dump.of([changed("HelmReleasePending")])) == set()
+	found(dump.of([changed("HelmInstallOrUpgradeFailed"), dump.joined("shop-0", [])])) == set()
+	found(dump.of([changed("HelmReleasePending"), dump.machine("shop-0", 60, {})])) == {"HelmReleaseProxy/cilium"}
+}

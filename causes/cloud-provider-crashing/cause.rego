@@ -30,7 +30,7 @@ findings contains {
 		[container.name, pod.spec.nodeName, restarts, object.get(container, "image", "that it names")],
 	)],
 	"fix": sprintf(look(reason), [pod.namespace, pod.name]),
-	"wait": diagnosis.wait("the cloud provider to start", failing_for(pod, restarts), diagnosis.limits.addon),
+	"wait": diagnosis.wait("the cloud provider to start", failing_for(pod, container), diagnosis.limits.addon),
 } if {
 	some pod in diagnosis.of_kind({"Pod"})
 	regex.match(`cloud-(node|controller)-manager`, pod.name)
@@ -48,10 +48,24 @@ trouble(container) := container.state.waiting.reason if {
 }
 
 # A Pod without a probe is Ready for a moment at each restart.
-failing_for(pod, restarts) := pod.conditions.Ready.age if {
-	restarts < 5
+failing_for(pod, container) := pod.age if {
+	container.restartCount >= 5
+	loops(pod, container)
+} else := pod.conditions.Ready.age if {
 	pod.conditions.Ready.status == "False"
 } else := pod.age
+
+# Restarts add up over a Pod's life. In a loop they come at least once in the kubelet's longest back-off, five minutes.
+loops(pod, container) if container.restartCount * 400 > pod.age
+
+loops(_, container) if contains(container.state.waiting.message, "back-off 5m")
+
+loops(_, container) if {
+	last_crash := time.parse_rfc3339_ns(container.lastState.terminated.finishedAt)
+	run := container.state.terminated
+	time.parse_rfc3339_ns(run.startedAt) - last_crash > time.parse_duration_ns("4m")
+	time.parse_rfc3339_ns(run.finishedAt) - last_crash < time.parse_duration_ns("10m")
+}
 
 look("CrashLoopBackOff") := "in the workload cluster: kubectl logs --previous -n %s %s"
 
