@@ -39,9 +39,9 @@ findings contains object.union(advice(signal), {"signal": signal, "message": mes
 
 advice(signal) := {
 	"wait": diagnosis.retry_wait(signal),
-	"fix": "retries have not helped: look for a hanging operation with `az monitor activity-log list -g <group>`, and at Azure Service Health",
+	"fix": "retries have not helped: look for an outage, or a hanging operation (az monitor activity-log list -g <group>)",
 } if {
 	diagnosis.transient(signal)
-} else := {"fix": "create the identity that is first in userAssignedIdentities, or mend its providerID (in a new template, for Machines)"} if {
+} else := {"fix": "create the first of userAssignedIdentities, or mend its providerID (for Machines, in a new template)"} if {
 	contains(signal.message, "failed to get user-assigned identity ClientID")
 } else := {}

@@ -41,7 +41,7 @@ findings contains {"signal": signal, "message": message, "fix": fix} if {
 lost_parent(o, signal) := diagnosis.name(lost[0]) if {
 	o.aso
 	lost := [parent |
-		some id in graph.reachable(aso_parents, {o.id}) - {o.id}
+		some id in (graph.reachable(aso_parents, {o.id}) - {o.id})
 		parent := input.objects[id]
 		parent.conditions.Ready.status == "True"
 		misses(signal, parent)

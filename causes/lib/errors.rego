@@ -218,6 +218,17 @@ _got_over(signal, o) if {
 	_moved_on(signal, o)
 }
 
+# A pool outlives its instances, so an old error of a boot is about none that came after it.
+_got_over(signal, o) if {
+	o.kind == "AzureMachinePool"
+	not failed(o)
+	_about_boot(signal)
+	signal.age > limits.progress
+	instances := [m | some m in machines; m.vm.unit == o.unit]
+	count([m | some m in instances; not joined(m); m.vm.age >= signal.age]) == 0
+	count(instances) + count([c | some c in o.conditions; c.reason in _progress; c.age < limits.creating]) > 0
+}
+
 _moved_on(signal, o) if {
 	some condition in o.conditions
 	condition.age < signal.age

@@ -3,8 +3,22 @@ package diagnosis
 # METADATA
 # description: >-
 #   One entry for each VM, with those of `machine`, `vm` (the AzureMachine or AzureMachinePoolMachine), `config` and
-#   `node` that are in view. A Node of a pool without such objects, as on AKS, has `pool` instead.
-machines := [{role: input.objects[id] | some role, id in ids} | some ids in input.machines]
+#   `node` that are in view. A Node of a pool without such objects, as on AKS, has `pool` instead. A VM that
+#   AKS has stopped in scaling down is left out.
+machines := [{role: input.objects[id] | some role, id in ids} | some ids in input.machines; not _deallocated(ids)]
+
+# METADATA
+# description: The ids of the pools that scale down by stopping VMs, whose Nodes then stay and are not Ready.
+deallocating contains o.unit if {
+	some o in input.objects
+	o.spec.scaleDownMode == "Deallocate"
+}
+
+_deallocated(ids) if {
+	input.objects[ids.node].unit in deallocating
+	some taint in input.objects[ids.node].spec.taints
+	taint.key == "node.cloudprovider.kubernetes.io/shutdown"
+}
 
 # METADATA
 # description: The object that tells whether a machine has a Node. In a pool that is not the Machine, which waits for more.

@@ -17,3 +17,17 @@ test_a_paused_cluster_stands_for_its_parts if {
 }
 
 test_not_paused if found(dump.of([dump.item("Cluster", "shop", {"spec": {"paused": false}})])) == set()
+
+notes(o) := [f.note | some f in findings] if {
+	findings := cause.findings with input as dump.of([o])
+}
+
+test_a_health_check_is_a_note if notes(object.union(held, {"kind": "MachineHealthCheck"})) == [true]
+
+deployment(status) := dump.item("MachineDeployment", "workers", {"spec": {"paused": true}, "status": status})
+
+test_a_deployment_counts_once_a_rollout_is_due if {
+	notes(deployment({"replicas": 2, "updatedReplicas": 2})) == [true]
+	notes(deployment({"replicas": 2, "updatedReplicas": 0})) == [false]
+	notes(deployment({"conditions": [dump.condition("RollingOut", "True", "RollingOut", "", 1)]})) == [false]
+}

@@ -219,10 +219,27 @@ progress_limit(condition) := 12 * diagnosis.limits.progress if {
 	count(input.machines) == 0
 } else := diagnosis.limits.progress
 
-unsettled_by(o) := array.concat(
-	diagnosis.having(o, ["RollingOut", "ScalingUp", "ScalingDown"], {"True"}),
-	diagnosis.having(o, summaries(o), {"False", "Unknown"}),
-)
+unsettled_by(o) := [condition |
+	some condition in array.concat(
+		diagnosis.having(o, ["RollingOut", "ScalingUp", "ScalingDown"], {"True"}),
+		diagnosis.having(o, summaries(o), {"False", "Unknown"}),
+	)
+	not deliberate(o, condition)
+]
+
+# With OnDelete, a rollout goes on only as someone deletes Machines. The Cluster repeats the condition.
+deliberate(o, condition) if {
+	condition.type == "RollingOut"
+	some group in diagnosis.of_kind({"MachineDeployment"})
+	o.id in {group.id, input.cluster}
+	"OnDelete" in [object.get(group.spec, path, "") | some path in [["rollout", "strategy", "type"], ["strategy", "type"]]]
+}
+
+# Stopped VMs count as replicas that are not ready.
+deliberate(o, condition) if {
+	o.id in diagnosis.deallocating
+	condition.reason == "WaitingForReplicasReady"
+}
 
 # The older Ready is no longer kept true where the newer conditions exist.
 summaries(o) := ["Available"] if {

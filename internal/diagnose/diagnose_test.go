@@ -56,6 +56,15 @@ func scenarios() map[string]scenario {
 		return healthy.says("AzureMachine/plane-a", "VMRunning=False Failed 5 "+response("InvalidParameter", first)).
 			says(worker, "VMRunning=False Failed 5 "+response("InvalidParameter", second))
 	}
+	const rolling = "RollingOut=True RollingOut 200"
+	outdated := healthy.add(`{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment, metadata: {name: d, creationTimestamp: @999}, spec: {clusterName: shop}}`).
+		says("MachineDeployment/d", rolling).says("Cluster/shop", started, rolling)
+	stopped := aks.patch("MachinePool/pool", "spec: {providerIDList: [azure:///a]}").says("MachinePool/pool", "ReplicasReady=False WaitingForReplicasReady 90").
+		add(`{apiVersion: v1, kind: Node, metadata: {name: a}, spec: {providerID: "azure:///a", taints: [{key: node.cloudprovider.kubernetes.io/shutdown}]}}`).
+		says("Node/a", "Ready=Unknown NodeStatusUnknown 90")
+	deallocated := stopped.patch("AzureManagedMachinePool/pool", "spec: {scaleDownMode: Deallocate}")
+	growing := healthy.patch("MachinePool/pool", "spec: {replicas: 2}").says("AzureMachinePool/pool", "Ready=False Creating 1").
+		event("AzureMachinePool/pool", "ReconcileError", 50, response("VMExtensionProvisioningError", "CAPZ.Linux.Bootstrapping"))
 	return map[string]scenario{
 		"healthy": {healthy, "healthy"},
 		"AKS":     {aks, "healthy"},
@@ -193,6 +202,16 @@ func scenarios() map[string]scenario {
 		"a template's error that holds nothing up": {noIdentity, "waiting; its VM on " + worker},
 		"one error on two machines":                {invalid("plane-a has a bad disk.", "workers-a has a bad disk."), "stuck; azure-error on AzureMachine/plane-a"},
 		"two errors":                               {invalid("The disk is bad.", "The size is bad."), "stuck; azure-error on AzureMachine/plane-a; azure-error on " + worker},
+
+		"a rollout that waits for deletions": {outdated.patch("MachineDeployment/d", "spec: {rollout: {strategy: {type: OnDelete}}}"), "healthy"},
+		"the same in v1beta1":                {outdated.patch("MachineDeployment/d", "spec: {strategy: {type: OnDelete}}"), "healthy"},
+		"a rollout that is paused":           {outdated.patch("MachineDeployment/d", "spec: {paused: true}"), "stuck; paused on MachineDeployment/d"},
+		"a VM that AKS has deallocated":      {deallocated, "healthy"},
+		"a running VM of such a pool":        {deallocated.patch("Node/a", "spec: {taints: null}"), "stuck; node-not-ready on Node/a"},
+		"a VM that someone else stopped":     {stopped, "stuck; node-not-ready on Node/a"},
+		"an old boot error of a pool":        {growing, "waiting; its scale set on AzureMachinePool/pool"},
+		"the same, without instances":        {growing.without("AzureMachinePoolMachine"), "waiting; its scale set on AzureMachinePool/pool"},
+		"the same, with its instance":        {growing.patch("AzureMachinePoolMachine/pool-37", "status: {nodeRef: null}"), "stuck; bootstrap-failed on AzureMachinePool/pool"},
 
 		"a failed machine that is being replaced": {failed.patch("Machine/workers-a", fmt.Sprintf(leaving, 3)), "waiting; its deletion on Machine/workers-a"},
 		"a deletion that goes on":                 {deleting.patch("ResourceGroup/group", fmt.Sprintf(leaving, 9)), "waiting; its deletion on ResourceGroup/group"},

@@ -174,7 +174,7 @@ func shareableSpec(spec any) map[string]any {
 		"infrastructureRef", "controlPlaneRef", "configRef", "identityRef", "class", "classRef", "providerID", "providerIDList", "instanceID", "failureDomain",
 		"subscriptionID", "tenantID", "clientID", "type", "allowedNamespaces", "location", "resourceGroup", "resourceGroupName", "networkSpec",
 		"vmSize", "sku", "osDisk", "osType", "image", "mode", "owner", "azureName", "kubernetesVersion", "orchestratorVersion",
-		"chartName", "bindings", "nodeName", "taints", "unschedulable")
+		"chartName", "bindings", "nodeName", "taints", "unschedulable", "scaleDownMode", "rollout", "strategy")
 	for _, name := range []string{"template", "spec", "machineTemplate", "bootstrap", "topology"} {
 		if inner := fieldpath.Map(spec, name); inner != nil {
 			kept[name] = shareableSpec(inner)
