@@ -70,7 +70,7 @@ func (s *Snapshot) readHeader(content map[string]any) {
 }
 
 func findingsKey(c *cluster, cause *Cause) string {
-	return c.root.namespace + "/" + c.root.name + "/" + cause.Rule
+	return c.root.namespace + "/" + c.root.name + "/" + cause.Rule + "/" + cause.Object.String()
 }
 
 // Save writes a dump of the diagnosed clusters that is fit for a bug report, and that gives the same diagnosis.
@@ -174,7 +174,7 @@ func shareableSpec(spec any) map[string]any {
 		"infrastructureRef", "controlPlaneRef", "configRef", "identityRef", "class", "classRef", "providerID", "providerIDList", "instanceID", "failureDomain",
 		"subscriptionID", "tenantID", "clientID", "type", "allowedNamespaces", "location", "resourceGroup", "resourceGroupName", "networkSpec",
 		"vmSize", "sku", "osDisk", "osType", "image", "mode", "owner", "azureName", "kubernetesVersion", "orchestratorVersion",
-		"chartName", "bindings", "nodeName", "taints", "unschedulable")
+		"chartName", "bindings", "nodeName", "taints", "unschedulable", "scaleDownMode", "rollout", "strategy")
 	for _, name := range []string{"template", "spec", "machineTemplate", "bootstrap", "topology"} {
 		if inner := fieldpath.Map(spec, name); inner != nil {
 			kept[name] = shareableSpec(inner)
