@@ -76,8 +76,9 @@ _range(use, name, fallback) := given[0] if {
 	own != null
 	blocks := cidr.blocks(input.cluster.Cluster[0], use)
 	is_array(blocks)
-	plural := [block | some block in network_field(input.object, concat("", [name, "s"])).value]
-	given := array.flatten([blocks, [own | own != ""], plural, fallback])
+	plural := network_field(input.object, concat("", [name, "s"])).value
+	plural != null
+	given := array.flatten([blocks, [own | own != ""], [block | some block in plural], fallback])
 }
 
 _seen_pools := array.concat(
@@ -108,5 +109,5 @@ _overrides(patches, _) if null in patches
 _overrides(patches, name) if {
 	some patch in patches
 	is_string(patch)
-	contains(patch, concat(name, [`"`, `"`]))
+	regex.match(concat(name, [`\b`, `["']?\s*:`]), patch) # a key, in JSON or in YAML
 }

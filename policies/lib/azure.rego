@@ -36,8 +36,8 @@ vm_sizes contains lib.field(input.object, ["spec", "sku"]) if input.object.kind 
 
 vm_sizes contains {"path": ["spec", "asoManagedClustersAgentPoolPatches", i], "value": size} if {
 	some i, patch in input.object.spec.asoManagedClustersAgentPoolPatches
-	json.is_valid(patch)
-	size := json.unmarshal(patch).spec.vmSize
+	is_string(patch)
+	some size in _patched_sizes(patch)
 }
 
 vm_sizes contains lib.child(part, ["spec", "vmSize"]) if some part in _parts(input.object)
@@ -88,6 +88,16 @@ subscription := [id | some part in _cluster_parts; id := _subscription(part).val
 # METADATA
 # description: The tags of the object's cluster. Undefined until the object that has them is seen.
 tags := _tags(_main).value
+
+# A patch is JSON or YAML. Aliases can blow YAML up, so one that has any is searched and not parsed.
+_patched_sizes(patch) := [json.unmarshal(patch).spec.vmSize] if {
+	json.is_valid(patch)
+} else := regex.find_n(`(?i)\bStandard_\w[\w-]*`, patch, -1) if {
+	contains(patch, "&")
+	regex.match(`\*[\w-]`, patch)
+} else := [yaml.unmarshal(patch).spec.vmSize] if {
+	yaml.is_valid(patch)
+}
 
 _network_id(group, name) := lower(sprintf("%v/%v/%v", [object.get(input.object.spec, "subscriptionID", ""), group, name]))
 

@@ -60,6 +60,18 @@ test_every_way_to_ask_for_a_size if {
 	values(azure.vm_sizes) == {"S", "L"} with input.object as {"kind": "AzureManagedMachinePool", "spec": patched}
 }
 
+test_a_size_in_a_patch_of_yaml if {
+	every patch, sizes in {
+		"spec:\n  vmSize: Standard_L8s_v3": {"Standard_L8s_v3"},
+		"spec: {tags: {a: &size Standard_L8s_v3}, vmSize: *size}": {"Standard_L8s_v3"},
+		"spec: {tags: {vmSize: large}} # vmSize: Standard_L8s_v3": set(),
+		"spec: [": set(),
+	} {
+		pool := {"kind": "AzureManagedMachinePool", "spec": {"asoManagedClustersAgentPoolPatches": [patch]}}
+		values(azure.vm_sizes) == sizes with input.object as pool
+	}
+}
+
 network(kind, spec) := found if {
 	obj := {"kind": kind, "metadata": {"name": "shop", "namespace": "team"}, "spec": spec}
 	found := {[entry.value, entry.id] | some entry in azure.networks} with input.object as obj

@@ -45,3 +45,17 @@ test_a_network_with_a_name_of_its_own_may_exist if {
 	count(managed(range("services", "10.240.0.0/24"), {"virtualNetwork": {"name": "spoke"}})) == 0
 	count(managed(range("services", "10.240.0.0/24"), {"virtualNetwork": {"name": "shop"}})) == 1
 }
+
+beside_the_default_range(patch) := count(result) if {
+	result := rule.findings with input as fixture.review_of(fixture.aks, "control_plane", {"control_plane": {"spec": {
+		"virtualNetwork": {"cidrBlock": "10.0.0.0/16", "subnet": {"cidrBlock": "10.0.0.0/20"}},
+		"asoManagedClusterPatches": [patch],
+	}}})
+}
+
+test_patches_in_either_syntax if {
+	beside_the_default_range(`{"spec": {"networkProfile": {"serviceCidr" : "172.20.0.0/16"}}}`) == 0
+	beside_the_default_range("spec:\n  networkProfile:\n    serviceCidr: 172.20.0.0/16") == 0
+	beside_the_default_range("spec: {networkProfile: {'serviceCidrs': [172.20.0.0/16]}}") == 0
+	beside_the_default_range("spec: {tags: {note: serviceCidr}}") == 1
+}
