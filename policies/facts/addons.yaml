@@ -1,9 +1,9 @@
 # How add-ons are recognised. The patterns are Go regular expressions.
 # Source: the chart and image names of each project, and CAPZ v1.26.0, templates/addons.
-cni: (?i)calico|tigera[-/]operator|cilium|flannel|\bcanal\b|antrea|^weave$|weave-(net|kube|daemonset)|kube-router|kube-ovn|kindnet|azure-cni|azure-vnet|cni-dropgz|/etc/cni/net\.d/|conf_template
+cni: (?i)calico|tigera[-/]operator|cilium|flannel|\bcanal\b|antrea|^weave$|weave-(net|kube|daemonset)|kube-router|kube-ovn|kindnet|azure-cni|azure-vnet|cni-dropgz|/etc/cni/net\.d\b|conf_template
 ccm: (?i)cloud-provider-azure|azure-cloud-controller-manager
 cni_label: (?i)calico|cilium|flannel|antrea|(^|[^a-z])(cni|canal)($|[^a-z])
-install_command: (?i)(kubectl|KUBECTL\W)[^\n]*\s(apply|create)\b|helm\b[^\n]*\s(install|upgrade)\b|cilium\s[^\n]*install\b|/etc/cni/net\.d/|conf_template
+install_command: (?i)(kubectl|KUBECTL\W)[^\n]*\s(apply|create)\b|helm\b[^\n]*\s(install|upgrade)\b|cilium(-cli)?\s[^\n]*install\b|/etc/cni/net\.d/|\b(cp|mv|ln|install|rsync|tar|unzip)\s[^\n;&]*/etc/cni/net\.d\b|conf_template|(?m:^)cni\+?:|\bRKE2_CNI=|\s--cni\b
 # Commands that apply whatever they are given.
 apply_command: (?i)kubectl\W.*\b(apply|create|replace)\b.*\s(-f|-k|--filename|--kustomize)\b|\bhelm\b.*\s(install|upgrade)\b|\bflux\s.*\b(install|bootstrap)\b|\bkapp\s.*\bdeploy\b|\bhelmfile\b|\bansible-
 piped_script: \|\s*(sudo\s+(-\S+\s+)*)?(\w+=\S+\s+)*(/\S*/)?(ba)?sh(\s|$|["'])|(sh|eval|source)\s.*[$<]\(\s*(curl|wget)\b

@@ -12,6 +12,14 @@ control_plane_installs(pattern) if {
 	_may_install(spec, pattern)
 }
 
+# METADATA
+# description: True when the control plane's own commands or files match a regular expression anywhere outside their comments.
+control_plane_mentions(pattern) if {
+	some spec in _control_plane_specs
+	text := concat("\n", [bootstrap_text({"value": spec}), _code(spec)])
+	regex.match(pattern, regex.replace(text, `(?m)(^|\s)#.*|flannel-backend\W+none`, ""))
+}
+
 _control_plane_specs := array.flatten([
 	[_spec_at(plane, ["spec", "kubeadmConfigSpec"]) | some plane in input.cluster.KubeadmControlPlane],
 	[_spec_at(plane, ["spec", "kthreesConfigSpec"]) | some plane in input.cluster.KThreesControlPlane],
@@ -24,11 +32,6 @@ _spec_at(holder, path) := spec if {
 } else := null
 
 _may_install(null, _)
-
-_may_install(spec, _) if {
-	some list in array.concat(_command_lists, ["files"])
-	null in array.flatten([spec[list]])
-}
 
 _may_install(spec, _) if spec.manifestsConfigMapReference.name != ""
 
@@ -50,15 +53,22 @@ _may_install(spec, pattern) if {
 	not _applies_something_else(spec, line, pattern)
 }
 
-_may_install(spec, _) if regex.match(facts.addons.piped_script, _code(spec))
+_may_install(spec, _) if _runs_unread_code(spec)
 
-_may_install(spec, _) if {
+_runs_unread_code(spec) if {
+	some list in array.concat(_command_lists, ["files"])
+	null in array.flatten([spec[list]])
+}
+
+_runs_unread_code(spec) if regex.match(facts.addons.piped_script, _code(spec))
+
+_runs_unread_code(spec) if {
 	some expression in facts.addons.script_names
 	some [_, script] in regex.find_all_string_submatch_n(expression, _code(spec), -1)
 	not _base_name(script) in {_base_name(file.path) | some file in spec.files; _readable(file)}
 }
 
-_may_install(spec, _) if {
+_runs_unread_code(spec) if {
 	some file in spec.files
 	not _readable(file)
 	not regex.match(facts.addons.data_file, file.path)

@@ -10,6 +10,9 @@
 #   so do VMs with several private IPs (Azure CNI), but only once they are seen: the webhook usually meets the Cluster
 #   first, so such a Cluster needs the annotation. A Cluster with no control plane may only add machines to a cluster
 #   that something else has built, and is left alone unless its AzureCluster is seen to be built for a control plane.
+#   A control plane whose commands or files name a CNI in any other way only warns. So does `check` where an Argo CD
+#   Application or ApplicationSet deploys to the cluster, or an object that it does not read names the Secret
+#   `<cluster>-kubeconfig`. The webhook sees neither, so such a Cluster needs the annotation too.
 #   The webhook only warns of a change that takes a running cluster's CNI add-on away.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/2722
@@ -31,6 +34,7 @@
 #       additionalProperties: {type: string}
 package rules.addons["cni-missing"]
 
+import data.facts
 import data.lib
 
 findings contains {
@@ -48,6 +52,8 @@ findings contains {
 
 basis := "likely" if {
 	input.object.spec.controlPlaneRef.kind == "KamajiControlPlane"
+} else := "likely" if {
+	lib.control_plane_mentions(facts.addons.cni)
 } else := "related" if {
 	input.request.operation == "UPDATE"
 } else := lib.settled_basis

@@ -208,3 +208,26 @@ test_kamaji_bundles_none if {
 	fixture.only(rule.findings, ["likely"]) with input as fixture.review("cluster", object.union(unlabelled, hosted))
 	count(rule.findings) == 0 with input as fixture.review("cluster", hosted)
 }
+
+test_other_ways_to_install_one if {
+	booting(["cilium-cli install --wait"], []) == 0
+	booting(["install -m 644 /srv/bridge.conflist /etc/cni/net.d"], []) == 0
+	bare_rke2({"files": [{"path": "/etc/rancher/rke2/config.yaml.d/net.yaml", "content": "cni:\n- calico"}]}) == 0
+	bare_rke2({"files": [{"path": "/etc/rancher/rke2/config.yaml.d/net.yaml", "content": "cni: none"}]}) == 1
+}
+
+bases(changes) := {finding.basis | some finding in result} if {
+	result := rule.findings with input as fixture.review("cluster", object.union(unlabelled, changes))
+}
+
+test_any_other_mention_of_a_cni_only_warns if {
+	every command, basis in {
+		"systemctl enable --now kube-router": "likely",
+		"mkdir -p /etc/cni/net.d": "likely",
+		"modprobe vxlan # for Calico": "certain",
+		"swapoff -a": "certain",
+	} {
+		bases({"control_plane": {"spec": {"kubeadmConfigSpec": {"preKubeadmCommands": [command]}}}}) == {basis}
+	}
+	bases(other_control_plane("KThreesControlPlane", {"kthreesConfigSpec": {"files": [{"content": "flannel-backend: none"}]}})) == {"certain"}
+}

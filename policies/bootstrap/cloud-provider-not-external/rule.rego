@@ -36,6 +36,7 @@ findings contains {
 	some arg in flags.args
 	arg.name == "cloud-provider"
 	not arg.value in {"external", "", null}
+	not lib.replaced_at_boot(lib.bootstrap, arg.value)
 	some version in lib.group_versions
 	lib.minor(version) >= facts.flags.external_only
 }

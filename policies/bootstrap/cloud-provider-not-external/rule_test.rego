@@ -61,3 +61,12 @@ test_rke2 if {
 	on_rke2({"serverConfig": {"cloudProviderName": "external"}}) == 0
 	on_rke2({"agentConfig": {"kubelet": {"extraArgs": ["provider-id=azure:///vm"]}}}) == 0
 }
+
+test_placeholders if {
+	every value, number in {"__PROVIDER__": 0, "$cloud": 0, "azure": 1} {
+		count(rule.findings) == number with input as fixture.review("worker_bootstrap", {"worker_bootstrap": fixture.template({
+			"joinConfiguration": {"nodeRegistration": {"kubeletExtraArgs": [{"name": "cloud-provider", "value": value}]}},
+			"preKubeadmCommands": ["sed s/__PROVIDER__/external/ /run/kubeadm/join.yaml | envsubst > /etc/azure.yaml"],
+		})})
+	}
+}

@@ -4,8 +4,8 @@
 #   A component exits on a feature gate that it does not know, and on one that is set against the value that it is locked
 #   to. Gates go a few releases after they become stable, so an upgrade is when this strikes. kubeadm is as strict about
 #   its own, under clusterConfiguration.featureGates. The table spans Kubernetes 1.23 to 1.36. A name that it lacks, or
-#   has only for later versions, warns. The rule is silent for a component with `emulated-version`, and cannot see gates
-#   in a kubelet's configuration file.
+#   has only for later versions, warns. The rule is silent for a component with `emulated-version` and for a
+#   placeholder that the machine's commands replace, and cannot see gates in a kubelet's configuration file.
 # related_resources:
 # - https://github.com/kubernetes/kubernetes/blob/v1.34.1/pkg/features/kube_features.go
 # - https://github.com/kubernetes/kubernetes/blob/v1.34.1/cmd/kubeadm/app/features/features.go
@@ -39,8 +39,9 @@ findings contains {
 	arg.name == "feature-gates"
 	is_string(arg.value)
 	not regex.match(`[${]`, arg.value)
-	some [_, name, value] in regex.find_all_string_submatch_n(`(?:^|,)\s*(?:kube:)?(\w+)\s*(?:=\s*([^,\s]*))?`, arg.value, -1)
+	some [entry, name, value] in regex.find_all_string_submatch_n(`(?:^|,)\s*(?:kube:)?(\w+)\s*(?:=\s*([^,\s]*))?`, arg.value, -1)
 	problem := setting_problem(name, value)
+	not lib.replaced_at_boot(lib.bootstrap, entry)
 }
 
 findings contains {

@@ -47,3 +47,19 @@ test_unknown if {
 	count(gates("v1.34.3", "${GATES}")) == 0
 	count(gates("${VERSION}", "KMSv2=true")) == 0
 }
+
+test_placeholders if {
+	every value in ["NodeSwap=@@SWAP@@", "MORE_GATES"] {
+		count(gates("v1.34.3", value)) == 1
+		count(found("control_plane", {"control_plane": {"spec": {"kubeadmConfigSpec": {
+			"clusterConfiguration": {"scheduler": {"extraArgs": [{"name": "feature-gates", "value": value}]}},
+			"preKubeadmCommands": ["sed -i -e s/@@SWAP@@/true/ -e s/MORE_GATES// /run/kubeadm/kubeadm.yaml"],
+		}}}})) == 0
+	}
+}
+
+test_gates_of_the_client_library if {
+	count(gates("v1.34.3", "WatchListClient=true,InOrderInformers=false,ClientsAllowCBOR=true")) == 0
+	fixture.only(gates("v1.32.0", "InOrderInformers=true"), ["likely", "1.33"])
+	fixture.only(gates("v1.36.1", "InOrderInformers=false"), ["locked to true"])
+}

@@ -4,7 +4,8 @@
 #   A kubelet exits when it is told to give its Node a label under kubernetes.io or k8s.io, such as
 #   node-role.kubernetes.io/worker, but for a few and for those under node.kubernetes.io and kubelet.kubernetes.io. It
 #   also exits on a label or a taint that is malformed. The rule reads kubeadm's arguments and taints, and the nodeLabels
-#   and nodeTaints of RKE2 and of a K3s control plane. It is silent for text that cloud-init or a shell fills in.
+#   and nodeTaints of RKE2 and of a K3s control plane. It is silent for text that cloud-init or a shell fills in,
+#   and for a placeholder that the machine's commands replace.
 # related_resources:
 # - https://github.com/kubernetes/kubernetes/blob/v1.34.1/cmd/kubelet/app/options/options.go
 # - https://github.com/kubernetes-sigs/cluster-api/blob/v1.13.3/docs/book/src/reference/api/metadata-propagation.md
@@ -37,6 +38,7 @@ findings contains {
 	entry := trim_space(part)
 	entry != ""
 	problem := problem_of(list.flag, entry)
+	not lib.replaced_at_boot({"value": bootstrap}, entry)
 }
 
 findings contains {
@@ -48,7 +50,14 @@ findings contains {
 	some i, taint in lib.bootstrap.value.joinConfiguration.nodeRegistration.taints
 	is_string(taint.effect)
 	not regex.match(`^(NoSchedule|PreferNoSchedule|NoExecute)$|[${]`, taint.effect)
+	not lib.replaced_at_boot(lib.bootstrap, taint.effect)
 }
+
+bootstrap := lib.bootstrap.value if {
+	lib.bootstrap
+} else := input.groups[0].bootstrap.spec.template.spec if {
+	input.object.kind == "MachineDeployment"
+} else := object.get(input.object.spec, "kthreesConfigSpec", input.object.spec)
 
 lists contains {"flag": arg.name, "text": arg.value, "path": arg.path, "basis": basis} if {
 	input.object.kind != "MachineDeployment"

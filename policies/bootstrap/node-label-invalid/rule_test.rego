@@ -46,3 +46,31 @@ test_rke2 if {
 	}
 	fixture.only(found("deployment", workers), ["related", "reserves"])
 }
+
+after(command, labels) := count(found("worker_bootstrap", {"worker_bootstrap": fixture.template(object.union(
+	joining({"kubeletExtraArgs": [{"name": "node-labels", "value": labels}]}),
+	{"preKubeadmCommands": [command]},
+))}))
+
+test_placeholders if {
+	every mark in ["@@RACK@@", "__rack__", "%RACK%", "<rack>", "_RACK_"] {
+		after($"sed -i s/{mark}/$RACK/ /run/kubeadm/*.yaml", $"rack={mark}") == 0
+		after("/opt/image/prepare.sh", $"rack={mark}") == 0
+		after("swapoff -a", $"rack={mark}") == 1
+	}
+}
+
+test_a_placeholder_excuses_only_itself if {
+	after("sed -i s/@@RACK@@/a/ /run/kubeadm/*.yaml", "rack=@@RACK@@,node-role.kubernetes.io/worker=") == 1
+	after("sed -i s/@@RACK@@/a/ /run/kubeadm/*.yaml", "row=@@ROW@@") == 1
+	after("/opt/image/prepare.sh", "team=a b") == 1
+}
+
+test_placeholders_of_rke2 if {
+	spec := {"agentConfig": {"nodeLabels": ["rack=@@RACK@@"]}, "preRKE2Commands": ["sed -i s/@@RACK@@/a/ /etc/rancher/rke2/config.yaml"]}
+	count(found("control_plane", {"control_plane": {"kind": "RKE2ControlPlane", "spec": spec}})) == 0
+	count(found("deployment", {
+		"deployment": fixture.template({"bootstrap": {"configRef": {"kind": "RKE2ConfigTemplate"}}}),
+		"worker_bootstrap": object.union(fixture.template(spec), {"kind": "RKE2ConfigTemplate"}),
+	})) == 0
+}

@@ -24,4 +24,5 @@ findings contains {
 } if {
 	lib.bootstrap.value.joinConfiguration.discovery.bootstrapToken.token != ""
 	token := lib.child(lib.bootstrap, ["joinConfiguration", "discovery", "bootstrapToken", "token"])
+	not lib.replaced_at_boot(lib.bootstrap, token.value)
 }

@@ -33,3 +33,10 @@ test_no_token if {
 	changes := {"worker_bootstrap": fixture.template(discovery({"token": "${TOKEN}"}))}
 	count(rule.findings) == 0 with input as fixture.review_template("worker_bootstrap", changes)
 }
+
+test_a_placeholder if {
+	count(rule.findings) == 0 with input as fixture.review("worker_bootstrap", {"worker_bootstrap": fixture.template({
+		"joinConfiguration": {"discovery": {"bootstrapToken": {"token": "@@TOKEN@@"}}},
+		"preKubeadmCommands": ["sed -i s/@@TOKEN@@/$(cat /run/token)/ /run/kubeadm/*.yaml"],
+	})})
+}
