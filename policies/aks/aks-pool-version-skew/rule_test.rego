@@ -39,3 +39,20 @@ test_patched_version if {
 	patches := [`{"spec": {"kubernetesVersion": "1.35.0"}}`]
 	count(found(fixture.aks, "v1.35.0", {"control_plane": {"spec": {"asoManagedClusterPatches": patches}}})) == 0
 }
+
+following(channel) := {"spec": {"autoUpgradeProfile": {"upgradeChannel": channel}}}
+
+warns(findings) := ["likely"] == [finding.basis | some finding in findings]
+
+test_a_channel_may_have_moved_the_control_plane if {
+	warns(found(fixture.aks, "v1.34.5", {"control_plane": following("patch")}))
+	warns(found(fixture.aks, "v1.35.0", {"control_plane": following("${CHANNEL}")}))
+	warns(found(fixture.aso, "v1.35.0", fixture.embedded("control_plane", following("stable"))))
+	warns(found(fixture.aks, "v1.35.0", {"control_plane": {"spec": {"asoManagedClusterPatches": [yaml.marshal(following("rapid"))]}}}))
+}
+
+test_a_channel_that_has_not if {
+	every plane in [following("patch"), following("node-image"), object.union(following("rapid"), {"status": {"version": "v1.34.3"}})] {
+		fixture.only(found(fixture.aks, "v1.35.0", {"control_plane": plane}), ["which AKS refuses."])
+	}
+}
