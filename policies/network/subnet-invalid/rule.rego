@@ -3,7 +3,9 @@
 # description: >-
 #   CAPZ checks that each subnet lies in the VNet, and no more. Azure also wants subnets that do not overlap, a /64 for
 #   IPv6, a Bastion subnet that lies in the VNet too, and a priority of its own for each security rule of one direction.
-#   CAPZ's default ranges count: 10.0.0.0/16 for the control plane, 10.1.0.0/16 for the first node subnet and
+#   The rules that CAPZ adds to the control plane's subnet count: one at 2200 unless the destinationPorts of some rule is
+#   exactly 22, and one at 2201 unless it is exactly the API server's port.
+#   So do CAPZ's default ranges: 10.0.0.0/16 for the control plane, 10.1.0.0/16 for the first node subnet and
 #   10.255.255.224/27 for Bastion. The rule is silent for a VNet that exists already, whose subnets CAPZ leaves alone.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/internal/api/v1beta1/azurecluster_default.go
@@ -21,6 +23,7 @@
 package rules.network["subnet-invalid"]
 
 import data.lib
+import data.lib.apiserver
 import data.lib.cidr
 import data.lib.known
 
@@ -81,6 +84,24 @@ findings contains {
 	some earlier in array.slice(subnet.securityGroup.securityRules, 0, j)
 	[earlier.priority, earlier.direction] == [rule.priority, rule.direction]
 }
+
+findings contains {
+	"path": array.concat(apiserver.subnet.path, ["securityGroup", "securityRules", j, "priority"]),
+	"message": $"CAPZ adds a rule for port {port} at this priority, {rule.priority}, so Azure will refuse the security group.",
+	"fix": $"give it another priority, or add a rule of your own whose destinationPorts is \"{port}\"",
+} if {
+	subnets[_].securityGroup.securityRules[_].priority in {2200, 2201}
+	built
+	apiserver.type
+	some j, rule in apiserver.security_rules
+	rule.direction == "Inbound"
+	port := added_port(rule.priority)
+	not $"{port}" in {other.destinationPorts | some other in apiserver.security_rules}
+}
+
+added_port(2200) := 22
+
+added_port(2201) := apiserver.port
 
 built if lib.vnet_owner != "user"
 

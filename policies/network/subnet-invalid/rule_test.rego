@@ -45,3 +45,20 @@ test_look_alikes if {
 	count(network(subnets(["10.0.0.0/24"], ["${NODES}"]))) == 0
 	count(network(object.union(subnets(null, ["10.0.1.0/24"]), {"vnet": {"name": "spoke", "resourceGroup": "network"}}))) == 0
 }
+
+inbound(priority, ports) := {"name": $"allow_{ports}", "priority": priority, "direction": "Inbound", "destinationPorts": ports}
+
+secured(role, rules) := network({"subnets": [{"name": "first", "role": role, "securityGroup": {"securityRules": rules}}]})
+
+test_priorities_that_capz_takes if {
+	fixture.only(secured("control-plane", [inbound(2200, "443")]), ["port 22 "])
+	fixture.only(secured("cluster", [inbound(2201, "6443-6444")]), ["port 6443 "])
+}
+
+test_priorities_that_capz_leaves_free if {
+	count(secured("control-plane", [inbound(2200, "22"), inbound(2201, "6443")])) == 0
+	count(secured("control-plane", [inbound(2200, "443"), inbound(300, "22")])) == 0
+	count(secured("control-plane", [inbound(2200, "${PORT}")])) == 0
+	count(secured("control-plane", [object.union(inbound(2200, "443"), {"direction": "Outbound"})])) == 0
+	count(secured("node", [inbound(2200, "443")])) == 0
+}
