@@ -3,12 +3,13 @@
 # description: >-
 #   Azure's network carries no IP-in-IP packets, and that is Calico's default encapsulation. The nodes become
 #   Ready, and pods cannot reach pods on other nodes. The cross-subnet mode, and a pool left at the operator's
-#   default, are warnings. The rule is silent for VXLAN, for no encapsulation, for IPv6 pools, and where Calico
+#   default, which is the same with BGP disabled, are warnings. The rule is silent for VXLAN, for no encapsulation, for IPv6 pools, and where Calico
 #   only enforces policy.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/503
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/504
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/blob/v1.26.0/docs/book/src/self-managed/addons.md
+# - https://github.com/tigera/operator/blob/0b4837c24459216b5dde4a5427ab4ea8a6031825/pkg/controller/ippool/defaults.go
 # custom:
 #   kinds: [Cluster]
 #   basis: related
@@ -31,11 +32,10 @@ findings contains finding(addon, "default") if {
 	some addon in input.addons
 	object.get(addon, "chart", "tigera-operator") == "tigera-operator"
 	addon.valuesComplete
-	some pool in object.get(addon.values, ["installation", "calicoNetwork", "ipPools"], [{}])
+	some pool in known.get(addon.values, ["installation", "calicoNetwork", "ipPools"], [{}])
 	is_object(pool)
 	object.get(pool, "encapsulation", "") == ""
 	is_ipv4(pool)
-	known.get(addon.values, ["installation", "calicoNetwork", "bgp"], "Enabled") == "Enabled"
 	networks_pods(addon)
 }
 

@@ -36,6 +36,8 @@ test_installation_in_a_manifest if {
 test_operator_default if {
 	bases(chart(pool({}))) == ["likely"]
 	bases(chart({})) == ["likely"]
+	bases(chart({"calicoNetwork": {"bgp": "Disabled"}})) == ["likely"]
+	bases(chart(object.union(pool({}), {"calicoNetwork": {"bgp": "Disabled"}}))) == ["likely"]
 	bases(object.union(chart({}), {"cluster": {"spec": {"clusterNetwork": {"pods": {"cidrBlocks": ["2001:db8::/56"]}}}}})) == []
 }
 
@@ -48,7 +50,7 @@ test_chart_look_alikes if {
 		{"cni": {"type": "AzureVNET"}},
 		{"kubernetesProvider": "AKS"},
 		{"enabled": false},
-		{"calicoNetwork": {"bgp": "Disabled"}},
+		object.union(pool({"encapsulation": "VXLAN"}), {"calicoNetwork": {"bgp": "Disabled"}}),
 		{"calicoNetwork": {"ipPools": []}},
 		{"calicoNetwork": "${NETWORK}"},
 	] {
