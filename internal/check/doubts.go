@@ -1,10 +1,12 @@
 package check
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/capz-guard/capz-guard/internal/policy"
 	"github.com/capz-guard/capz-guard/internal/render"
@@ -15,7 +17,7 @@ import (
 // weighDoubts takes what could not be rendered for unknown. A finding that rests on a missing object goes, if its own
 // root lacks a part. A denial that a part or a value which we lack could take away becomes a warning.
 func (r *Result) weighDoubts() {
-	suppliers := r.Set.suppliers()
+	suppliers, installers := r.Set.suppliers(), sync.OnceValue(r.Set.installers)
 	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
 		return f.restsOnAbsence() && slices.ContainsFunc(f.Entry.Root.Gaps, func(gap render.Gap) bool { return gap.Supplies() && gap.Reason != render.Failed })
 	})
@@ -24,7 +26,7 @@ func (r *Result) weighDoubts() {
 		if f.Action != settings.Deny {
 			return
 		}
-		if why := f.doubt(suppliers); why != "" {
+		if why := cmp.Or(f.doubt(suppliers), f.installedOtherwise(installers)); why != "" {
 			f.Action, f.Message = settings.Warn, strings.TrimSuffix(f.Message, ".")+". "+why
 		}
 	})
