@@ -11,6 +11,27 @@ made contains {"path": path, "group": _group(ref), "kind": ref.kind, "name": obj
 }
 
 # METADATA
+# description: The templates that the ClusterClass under review names, in the same form as `made`.
+templates contains {"path": path, "group": _group(ref), "kind": ref.kind, "name": object.get(ref, "name", "")} if {
+	input.object.kind == "ClusterClass"
+	some holder in _template_holders
+	some field in ["ref", "templateRef"]
+	path := array.concat(holder, [field])
+	ref := object.get(input.object, path, null)
+	is_string(ref.kind)
+}
+
+_template_holders contains path if {
+	some path in [["spec", "infrastructure"], ["spec", "controlPlane"], ["spec", "controlPlane", "machineInfrastructure"]]
+}
+
+_template_holders contains array.concat(["spec", "workers", list, i], part) if {
+	some list, classes in input.object.spec.workers
+	some i, _ in classes
+	some part in [["bootstrap"], ["infrastructure"], ["template", "bootstrap"], ["template", "infrastructure"]]
+}
+
+# METADATA
 # scope: document
 # description: The kind that belongs in one of those references. It is undefined unless the reference has a wrong one.
 intended_kind(ref) := trim_suffix(ref.kind, "Template") if {
@@ -21,7 +42,7 @@ intended_kind(ref) := trim_suffix(ref.kind, "Template") if {
 
 intended_kind(ref) := _pool_kinds[ref.kind] if input.object.kind == "MachinePool"
 
-intended_kind(ref) := _template_kinds[ref.kind] if not input.object.kind in {"Cluster", "MachinePool"}
+intended_kind(ref) := _template_kinds[ref.kind] if not input.object.kind in {"Cluster", "ClusterClass", "MachinePool"}
 
 _pool_kinds := {
 	"AzureMachine": "AzureMachinePool",

@@ -3,13 +3,14 @@
 # description: >-
 #   Cluster API accepts a reference to an object that does not exist, and waits for it for ever. A part of the same
 #   cluster is normally next in the same apply, so the webhook mentions it only when an update adds the reference.
+#   The same goes for the templates of a ClusterClass.
 #   A missing ClusterClass is shared, and warns on creation too. Kinds that capz-guard does not watch,
 #   bootstrap.dataSecretName and the references that a topology makes are left alone.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api/blob/v1.13.3/internal/webhooks/cluster.go
 # - https://github.com/kubernetes-sigs/cluster-api/blob/v1.13.3/controllers/external/util.go
 # custom:
-#   kinds: [Cluster, KubeadmControlPlane, RKE2ControlPlane, KThreesControlPlane, MachineDeployment, MachinePool]
+#   kinds: [Cluster, ClusterClass, KubeadmControlPlane, RKE2ControlPlane, KThreesControlPlane, MachineDeployment, MachinePool]
 #   basis: absent
 #   symptoms:
 #   - failed to retrieve AzureMachineTemplate
@@ -17,6 +18,7 @@
 #   fix: create the object, or correct its name in the reference
 package rules.references["dangling-ref"]
 
+import data.facts
 import data.lib.known
 import data.lib.references
 
@@ -87,19 +89,9 @@ class := {
 named contains {"path": ["spec", "clusterName"], "kind": "Cluster", "name": input.object.spec.clusterName}
 
 named contains {"path": array.concat(ref.path, ["name"]), "kind": ref.kind, "name": ref.name} if {
-	some ref in references.made
-	ref.kind in watched[ref.group]
+	some ref in (references.made | references.templates)
+	facts.kinds[ref.kind] == {"group": ref.group, "watched": true}
 	not references.intended_kind(ref)
-}
-
-watched := {
-	"bootstrap.cluster.x-k8s.io": {"KubeadmConfig", "KubeadmConfigTemplate", "RKE2ConfigTemplate"},
-	"controlplane.cluster.x-k8s.io": {"KubeadmControlPlane", "RKE2ControlPlane", "KThreesControlPlane"},
-	"infrastructure.cluster.x-k8s.io": {
-		"AzureCluster", "AzureMachineTemplate", "AzureMachinePool",
-		"AzureManagedCluster", "AzureManagedControlPlane", "AzureManagedMachinePool",
-		"AzureASOManagedCluster", "AzureASOManagedControlPlane", "AzureASOManagedMachinePool",
-	},
 }
 
 # A group shows its own parts at once, however large the cluster is.

@@ -61,3 +61,46 @@ test_a_group_with_its_own_boot_data_needs_no_walk if {
 	review := fixture.review("deployment", {"deployment": fixture.template({"bootstrap": {"configRef": null, "dataSecretName": "boot"}})})
 	count(rule.findings) == 0 with input as json.remove(review, ["cluster/AzureMachineTemplate"])
 }
+
+class_of(api, spec) := {"class": object.union(class.class, {"apiVersion": $"cluster.x-k8s.io/{api}", "spec": spec})}
+
+names(field, obj) := {field: {"apiVersion": obj.apiVersion, "kind": obj.kind, "name": obj.metadata.name}}
+
+workers(field) := {
+	"bootstrap": names(field, fixture.v1beta2.worker_bootstrap),
+	"infrastructure": names(field, fixture.v1beta2.worker_vm),
+}
+
+plane_template := {
+	"apiVersion": "controlplane.cluster.x-k8s.io/v1beta2",
+	"kind": "KubeadmControlPlaneTemplate",
+	"metadata": {"name": "plane"},
+}
+
+plane(field) := object.union(names(field, plane_template), {"machineInfrastructure": names(field, fixture.v1beta2.control_plane_vm)})
+
+classes := [
+	class_of("v1beta1", {"controlPlane": plane("ref"), "workers": {"machineDeployments": [{"template": workers("ref")}]}}),
+	class_of("v1beta2", {"controlPlane": plane("templateRef"), "workers": {"machinePools": [workers("templateRef")]}}),
+]
+
+test_each_template_of_a_class if {
+	every one in classes {
+		base := object.union_n([fixture.v1beta2, one, {"plane": plane_template}])
+		count(found(base, "class", {})) == 0
+		every name in ["plane", "control_plane_vm", "worker_vm", "worker_bootstrap"] {
+			fixture.only(found(base, "class", {name: null}), [base[name].kind])
+		}
+	}
+}
+
+test_a_class_may_come_before_its_templates if {
+	review := fixture.review("class", classes[1])
+	count(rule.findings) == 1 with input as review
+	count(rule.findings) == 0 with input as object.union(review, {"request": {"operation": "CREATE"}})
+}
+
+test_a_template_that_is_not_watched if {
+	talos := object.union(plane_template, {"kind": "TalosControlPlaneTemplate"})
+	count(found(fixture.v1beta2, "class", class_of("v1beta2", {"controlPlane": names("templateRef", talos)}))) == 0
+}

@@ -1,0 +1,31 @@
+# The kinds that Cluster API's references name. An object of a watched one is known to be absent when it is not seen.
+# Source: the CRDs of CAPZ v1.26.0 and Cluster API v1.13.3, and those of the RKE2 and K3s providers.
+KThreesConfig: {group: bootstrap.cluster.x-k8s.io, watched: false}
+KThreesConfigTemplate: {group: bootstrap.cluster.x-k8s.io, watched: false}
+KubeadmConfig: {group: bootstrap.cluster.x-k8s.io, watched: true}
+KubeadmConfigTemplate: {group: bootstrap.cluster.x-k8s.io, watched: true}
+RKE2Config: {group: bootstrap.cluster.x-k8s.io, watched: false}
+RKE2ConfigTemplate: {group: bootstrap.cluster.x-k8s.io, watched: true}
+KThreesControlPlane: {group: controlplane.cluster.x-k8s.io, watched: true}
+KThreesControlPlaneTemplate: {group: controlplane.cluster.x-k8s.io, watched: false}
+KubeadmControlPlane: {group: controlplane.cluster.x-k8s.io, watched: true}
+KubeadmControlPlaneTemplate: {group: controlplane.cluster.x-k8s.io, watched: true}
+RKE2ControlPlane: {group: controlplane.cluster.x-k8s.io, watched: true}
+RKE2ControlPlaneTemplate: {group: controlplane.cluster.x-k8s.io, watched: true}
+AzureASOManagedCluster: {group: infrastructure.cluster.x-k8s.io, watched: true}
+AzureASOManagedClusterTemplate: {group: infrastructure.cluster.x-k8s.io, watched: true}
+AzureASOManagedControlPlane: {group: infrastructure.cluster.x-k8s.io, watched: true}
+AzureASOManagedControlPlaneTemplate: {group: infrastructure.cluster.x-k8s.io, watched: true}
+AzureASOManagedMachinePool: {group: infrastructure.cluster.x-k8s.io, watched: true}
+AzureASOManagedMachinePoolTemplate: {group: infrastructure.cluster.x-k8s.io, watched: true}
+AzureCluster: {group: infrastructure.cluster.x-k8s.io, watched: true}
+AzureClusterTemplate: {group: infrastructure.cluster.x-k8s.io, watched: true}
+AzureMachine: {group: infrastructure.cluster.x-k8s.io, watched: false}
+AzureMachinePool: {group: infrastructure.cluster.x-k8s.io, watched: true}
+AzureMachineTemplate: {group: infrastructure.cluster.x-k8s.io, watched: true}
+AzureManagedCluster: {group: infrastructure.cluster.x-k8s.io, watched: true}
+AzureManagedClusterTemplate: {group: infrastructure.cluster.x-k8s.io, watched: true}
+AzureManagedControlPlane: {group: infrastructure.cluster.x-k8s.io, watched: true}
+AzureManagedControlPlaneTemplate: {group: infrastructure.cluster.x-k8s.io, watched: true}
+AzureManagedMachinePool: {group: infrastructure.cluster.x-k8s.io, watched: true}
+AzureManagedMachinePoolTemplate: {group: infrastructure.cluster.x-k8s.io, watched: true}
