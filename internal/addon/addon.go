@@ -69,7 +69,10 @@ func Read(kind *schema.Kind, name types.NamespacedName, content map[string]any, 
 		}
 	case schema.HelmChartProxy:
 		a.addSelector(spec["clusterSelector"], true)
-		installs = append(installs, readChart(fieldpath.Text(spec, "chartName"), fieldpath.Text(spec, "version"), fieldpath.Text(spec, "valuesTemplate")))
+		template := fieldpath.Text(spec, "valuesTemplate")
+		c := readChart(fieldpath.Text(spec, "chartName"), fieldpath.Text(spec, "version"), template)
+		c["valuesError"] = parseError(template)
+		installs = append(installs, c)
 	case schema.SveltosClusterProfile, schema.SveltosProfile:
 		installs = a.readSveltos(spec)
 	case schema.FleetBundle, schema.FleetGitRepo, schema.FleetHelmOp:

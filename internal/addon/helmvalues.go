@@ -1,10 +1,14 @@
 package addon
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"text/template"
 	"text/template/parse"
 
+	"github.com/Masterminds/sprig/v3"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
@@ -26,11 +30,11 @@ type chartValues struct {
 	text  strings.Builder
 }
 
-func readValues(template string) *chartValues {
+func readValues(source string) *chartValues {
 	v := &chartValues{complete: true}
 	tree := parse.New("values")
 	tree.Mode = parse.SkipFuncCheck
-	if _, err := tree.Parse(template, "", "", map[string]*parse.Tree{}); err != nil {
+	if _, err := tree.Parse(source, "", "", map[string]*parse.Tree{}); err != nil {
 		return &chartValues{}
 	}
 	v.write(tree.Root)
@@ -89,4 +93,20 @@ func (v *chartValues) read(pipe *parse.PipeNode) {
 			}
 		}
 	}
+}
+
+// substituted matches an action that clusterctl or Flux has yet to change: one with a ${VARIABLE}, or an escaped $$.
+var substituted = regexp.MustCompile(`\{\{[^}]*\$[${]`)
+
+var sprigFunctions = sync.OnceValue(sprig.TxtFuncMap)
+
+// parseError says why the Helm add-on provider cannot parse a valuesTemplate, as in "line 3: unexpected EOF", or returns "".
+func parseError(source string) string {
+	if !strings.Contains(source, "{{") || substituted.MatchString(source) {
+		return ""
+	}
+	if _, err := template.New("values").Funcs(sprigFunctions()).Parse(source); err != nil {
+		return "line " + strings.TrimPrefix(err.Error(), "template: values:")
+	}
+	return ""
 }
