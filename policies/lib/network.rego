@@ -26,6 +26,21 @@ vnet_owner := "user" if {
 	_vnet
 }
 
+# METADATA
+# description: The ranges of the subnet at a position in an AzureCluster's list of them, with CAPZ's defaults. Undefined where they are unknown.
+subnet_ranges(subnets, i) := blocks if {
+	blocks := subnets[i].cidrBlocks
+	is_array(blocks)
+	blocks != []
+} else := [_default_range(subnets[i].role, array.slice(subnets, 0, i + 1))] if {
+	known.get(subnets[i], ["cidrBlocks"], []) == []
+	not subnets[i].id
+}
+
+_default_range("control-plane", _) := "10.0.0.0/16"
+
+_default_range("node", so_far) := sprintf("10.%d.0.0/16", [count([1 | some subnet in so_far; subnet.role == "node"])])
+
 _vnet := known.get(azure_cluster, ["spec", "networkSpec", "vnet"], {})
 
 _cluster_names contains azure_cluster.metadata.name

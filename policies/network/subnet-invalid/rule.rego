@@ -108,16 +108,6 @@ built if lib.vnet_owner != "user"
 subnets := input.object.spec.networkSpec.subnets
 
 ranges contains [i, block] if {
-	some i, subnet in subnets
-	some block in subnet.cidrBlocks
+	some i, _ in subnets
+	some block in lib.subnet_ranges(subnets, i)
 }
-
-ranges contains [i, default_range(subnet.role, i)] if {
-	some i, subnet in subnets
-	known.get(subnet, ["cidrBlocks"], []) == []
-	not subnet.id
-}
-
-default_range("control-plane", _) := "10.0.0.0/16"
-
-default_range("node", i) := sprintf("10.%d.0.0/16", [count([1 | some other in array.slice(subnets, 0, i + 1); other.role == "node"])])
