@@ -27,7 +27,7 @@ vnet_owner := "user" if {
 }
 
 # METADATA
-# description: The ranges of the subnet at a position in an AzureCluster's list of them, with CAPZ's defaults. Undefined where they are unknown.
+# description: The ranges of one of an AzureCluster's subnets, by position, with CAPZ's defaults. Undefined where they are unknown.
 subnet_ranges(subnets, i) := blocks if {
 	blocks := subnets[i].cidrBlocks
 	is_array(blocks)

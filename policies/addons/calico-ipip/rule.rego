@@ -3,8 +3,8 @@
 # description: >-
 #   Azure's network carries no IP-in-IP packets, and that is Calico's default encapsulation. The nodes become
 #   Ready, and pods cannot reach pods on other nodes. The cross-subnet mode, and a pool left at the operator's
-#   default, which is the same with BGP disabled, are warnings. The rule is silent for VXLAN, for no encapsulation, for IPv6 pools, and where Calico
-#   only enforces policy.
+#   default, which is the same with BGP disabled, are warnings. The rule is silent for VXLAN, for no encapsulation,
+#   for IPv6 pools, and where Calico only enforces policy.
 # related_resources:
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/503
 # - https://github.com/kubernetes-sigs/cluster-api-provider-azure/issues/504

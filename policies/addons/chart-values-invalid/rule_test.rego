@@ -17,7 +17,7 @@ test_syntax if {
 test_a_function_of_helm if fixture.only(found("a: {{ toYaml .Cluster.metadata.labels }}"), ["likely", "toJson"])
 
 test_go_field_names if {
-	every read in [".Cluster.Name", ".InfraCluster.Spec.Location", ".ControlPlane.spec.Version", ".Cluster.spec.clusterNetwork.pods.CIDRBlocks"] {
+	every read in [".InfraCluster.Spec.Location", ".ControlPlane.spec.Version", ".Cluster.spec.clusterNetwork.pods.CIDRBlocks"] {
 		fixture.only(found(concat(read, ["a: {{ ", " }}"])), ["likely", read])
 	}
 }

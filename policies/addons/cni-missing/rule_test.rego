@@ -229,5 +229,8 @@ test_any_other_mention_of_a_cni_only_warns if {
 	} {
 		bases({"control_plane": {"spec": {"kubeadmConfigSpec": {"preKubeadmCommands": [command]}}}}) == {basis}
 	}
+}
+
+test_switching_flannel_off_is_no_such_mention if {
 	bases(other_control_plane("KThreesControlPlane", {"kthreesConfigSpec": {"files": [{"content": "flannel-backend: none"}]}})) == {"certain"}
 }

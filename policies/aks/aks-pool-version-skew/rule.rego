@@ -87,7 +87,10 @@ plane_version := max({declared} | reported) if {
 	declared := lib.version_numbers(first_set(array.concat([known.get(plane, ["spec", "version"], "")], embedded)))
 }
 
-reported := {lib.version_numbers(aks.control_plane.status[name]) | some name in ["autoUpgradeVersion", "version"]}
+reported contains version if {
+	some name in ["autoUpgradeVersion", "version"]
+	version := lib.version_numbers(aks.control_plane.status[name])
+}
 
 patched(plane, field) if contains(json.marshal(plane.spec.asoManagedClusterPatches), field)
 

@@ -42,7 +42,7 @@ test_patched_version if {
 
 following(channel) := {"spec": {"autoUpgradeProfile": {"upgradeChannel": channel}}}
 
-warns(findings) := ["likely"] == [finding.basis | some finding in findings]
+warns(findings) if fixture.only(findings, ["likely"])
 
 test_a_channel_may_have_moved_the_control_plane if {
 	warns(found(fixture.aks, "v1.34.5", {"control_plane": following("patch")}))

@@ -54,7 +54,7 @@ findings contains {
 }
 
 bootstrap := lib.bootstrap.value if {
-	lib.bootstrap
+	startswith(input.object.kind, "Kubeadm")
 } else := input.groups[0].bootstrap.spec.template.spec if {
 	input.object.kind == "MachineDeployment"
 } else := object.get(input.object.spec, "kthreesConfigSpec", input.object.spec)

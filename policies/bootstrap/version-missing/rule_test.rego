@@ -35,5 +35,6 @@ test_look_alikes if {
 	] {
 		count(found(fixture.v1beta2, "deployment", changes)) == 0
 	}
-	count(found(fixture.aks, "user", {"user": unset})) == 0
 }
+
+test_aks if count(found(fixture.aks, "user", {"user": unset})) == 0

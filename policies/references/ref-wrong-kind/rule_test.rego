@@ -63,6 +63,9 @@ test_groups_and_kinds_that_only_look_wrong if {
 	] {
 		count(found(fixture.v1beta2, "cluster", plane(ref))) == 0
 	}
+}
+
+test_right_groups if {
 	count(found(fixture.aso, "cluster", {})) == 0
 	count(found(fixture.v1beta1, "control_plane", {})) == 0
 }
