@@ -76,6 +76,7 @@ func (s *Set) JudgeEach(ctx context.Context, e *engine.Engine, o Options, judge 
 	r.collect(results)
 	r.weighDoubts()
 	r.requireNamespaces(e)
+	r.noteUnlabelled(e)
 	return r, ctx.Err()
 }
 

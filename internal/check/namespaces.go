@@ -34,3 +34,20 @@ func (r *Result) requireNamespaces(rules *engine.Engine) {
 			"the settings choose by the labels of a Namespace, and %q is not among the files: add that Namespace, or name its file with --with", namespace)))
 	}
 }
+
+// noteUnlabelled tells of the custom rules that ask for the labels of a Namespace that is not in sight, and so may miss what the webhook finds.
+func (r *Result) noteUnlabelled(rules *engine.Engine) {
+	for _, rule := range rules.Rules() {
+		if !rule.Custom || !rule.Reads.NamespaceLabels() {
+			continue
+		}
+		i := slices.IndexFunc(r.Set.Entries, func(e *Entry) bool {
+			return rule.Names(e.Object.Kind) && !e.Root.OnlyDefaults() && e.Graph.Get(graph.Key{Kind: schema.Namespace, Name: e.Object.Namespace}) == nil
+		})
+		if i >= 0 {
+			e := r.Set.Entries[i]
+			r.Set.Notes = append(r.Set.Notes, e.Origin.Place(fieldpath.Path{"metadata", "namespace"}).Message(fmt.Sprintf(
+				"the rule %s reads the labels of a Namespace, and %q is not among the files: add that Namespace, or name its file with --with", rule.ID, e.Object.Namespace)))
+		}
+	}
+}

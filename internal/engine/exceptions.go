@@ -17,7 +17,14 @@ import (
 // exceptions returns those that are in force for a rule on an object, and those that would be had they not expired.
 // An embedded resource answers to its own kind and name too.
 func (e *Engine) exceptions(g *graph.Graph, f Finding) (inForce, expired []*settings.Exception) {
+	if len(e.settings.Exceptions) == 0 {
+		return nil, nil
+	}
 	o := f.Object
+	if i := slices.Index(f.Path, "resources"); f.embeddedKind == "" && o.Kind.EmbedsASO() && i >= 0 && i+1 < len(f.Path) {
+		resource, _ := o.Get(f.Path[:i+2]...)
+		f.embeddedKind, f.embeddedName = fieldpath.Text(resource, "kind"), fieldpath.Text(resource, "metadata", "name")
+	}
 	for i := range e.settings.Exceptions {
 		exception := &e.settings.Exceptions[i]
 		named := exception.Names(f.Rule, o.Kind.Name, o.Namespace, o.Name) ||

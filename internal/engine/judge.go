@@ -53,7 +53,9 @@ func (ev *evaluation) findings(g *graph.Graph, o *graph.Object, choose filter) [
 		return ev.topologyFindings(g, o, choose)
 	}
 	if g.ClassTemplate(o) && (ev.request == nil || ev.request.Operation != policy.Delete) { // it is judged through what the class renders
-		choose, ev.awaitsUse = choose.and(func(rule *policy.Rule) bool { return rule.AsWritten || predictsUpstream(rule) }), true
+		choose, ev.awaitsUse = choose.and(func(rule *policy.Rule) bool {
+			return rule.AsWritten || predictsUpstream(rule) || rule.NamesOnlyTemplate(o.Kind)
+		}), true
 	}
 	return ev.plainFindings(target{graph: g, object: o}, choose)
 }

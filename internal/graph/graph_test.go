@@ -118,7 +118,8 @@ func TestOtherProvidersAreForeign(t *testing.T) {
 		object(t, "KubeadmConfigTemplate", "aws", ``),
 		object(t, "Cluster", "hci", `spec: {infrastructureRef: {kind: AzureStackHCICluster, name: hci}}`),
 	)
-	for graph, want := range map[*Graph]bool{g: true, twoClusters(t): false} {
+	slip := New().Overlay(object(t, "Cluster", "slip", `spec: {infrastructureRef: {kind: AzureClusters, name: slip}}`))
+	for graph, want := range map[*Graph]bool{g: true, twoClusters(t): false, slip: false} {
 		for _, o := range graph.Objects() {
 			if graph.Contexts(o, NoLimit)[0].Foreign() != want {
 				t.Errorf("%s: foreign is not %v", o.Key, want)

@@ -18,6 +18,11 @@ const asoCredentialAnnotation = "serviceoperator.azure.com/credential-from"
 // kindName matches what may be the kind of another provider. Other text is a slip, and must not silence the rules.
 var kindName = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
 
+// likeCAPZ reports whether an unknown kind is a slip for one of CAPZ's. Azure Stack HCI has a provider of its own.
+func likeCAPZ(kind string) bool {
+	return strings.HasPrefix(kind, "Azure") && !strings.HasPrefix(kind, "AzureStack")
+}
+
 // provider says whose infrastructure an object stands on, as far as the object itself shows.
 type provider int8
 
@@ -138,7 +143,7 @@ func (o *Object) referToInfrastructure(ref any) *Key {
 	key := o.refer(ref)
 	if kind := schema.Named(fieldpath.Text(ref, "kind")); kind != nil && kind.Azure {
 		o.provider = providerAzure
-	} else if kindName.MatchString(fieldpath.Text(ref, "kind")) {
+	} else if name := fieldpath.Text(ref, "kind"); kindName.MatchString(name) && !likeCAPZ(name) {
 		o.provider = max(o.provider, providerOther)
 	}
 	return key

@@ -72,3 +72,12 @@ func (r *Rule) Names(kind *schema.Kind) bool {
 func (r *Rule) JudgedKinds() []*schema.Kind {
 	return slices.DeleteFunc(schema.Kinds(), func(k *schema.Kind) bool { return !r.Names(k) && (len(r.Embedded) == 0 || !k.EmbedsASO()) })
 }
+
+// NamesOnlyTemplate reports whether the rule names a template that a class turns into another kind, and not that kind.
+func (r *Rule) NamesOnlyTemplate(kind *schema.Kind) bool {
+	if !r.Custom || strings.HasSuffix(kind.ID, "MachineTemplate") || strings.HasSuffix(kind.ID, "ConfigTemplate") { // a class copies these
+		return false
+	}
+	made := schema.Named(strings.TrimSuffix(kind.ID, "Template"))
+	return r.Names(kind) && (made == nil || !r.Names(made))
+}

@@ -30,6 +30,11 @@ func (r *Reads) Names(word string) bool {
 	return found
 }
 
+// NamespaceLabels reports whether the code may read input.namespace.labels.
+func (r *Reads) NamespaceLabels() bool {
+	return slices.Contains(r.inputs, "namespace.") && r.Names("labels")
+}
+
 type analyser struct {
 	compiler *ast.Compiler
 	known    map[*ast.Rule]Reads
