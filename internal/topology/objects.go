@@ -81,7 +81,7 @@ func (r *run) objects(desired *scope.ClusterState) ([]*Object, error) {
 	// add replaces the random end of a name, which patches may have copied, by a fixed one.
 	add := func(g group, u *unstructured.Unstructured, random bool) *Object {
 		if name := u.GetName(); random || len(name) == validation.DNS1123LabelMaxLength {
-			renames = append(renames, name, name[:len(name)-5]+suffix(g.name))
+			renames = append(renames, name, name[:len(name)-5]+r.suffix(g.name))
 		}
 		o := &Object{Object: u.Object, Workers: g.name, run: r, group: g, spec: specOf(u)}
 		if name := u.GetAnnotations()[clusterv1.TemplateClonedFromNameAnnotation]; name != "" {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -153,8 +152,7 @@ func (r *run) blueprint() *scope.ClusterBlueprint {
 		MachineDeployments:            map[string]*scope.MachineDeploymentBlueprint{},
 		MachinePools:                  map[string]*scope.MachinePoolBlueprint{},
 	}
-	class.Infrastructure.Naming.Template = fixName(class.Infrastructure.Naming.Template, "", "{{ .cluster.name }}")
-	class.ControlPlane.Naming.Template = fixName(class.ControlPlane.Naming.Template, "", "{{ .cluster.name }}")
+	r.fixNames()
 	if b.HasControlPlaneInfrastructureMachine() {
 		b.ControlPlane.InfrastructureMachineTemplate = r.template(class.ControlPlane.MachineInfrastructure.TemplateRef)
 	}
@@ -162,7 +160,6 @@ func (r *run) blueprint() *scope.ClusterBlueprint {
 	for i := range class.Workers.MachineDeployments {
 		md := &class.Workers.MachineDeployments[i]
 		deployments = append(deployments, md.Class)
-		md.Naming.Template = fixName(md.Naming.Template, md.Class, "{{ .cluster.name }}-{{ .machineDeployment.topologyName }}")
 		b.MachineDeployments[md.Class] = &scope.MachineDeploymentBlueprint{
 			Metadata: md.Metadata, BootstrapTemplate: r.template(md.Bootstrap.TemplateRef), InfrastructureMachineTemplate: r.template(md.Infrastructure.TemplateRef),
 		}
@@ -170,7 +167,6 @@ func (r *run) blueprint() *scope.ClusterBlueprint {
 	for i := range class.Workers.MachinePools {
 		mp := &class.Workers.MachinePools[i]
 		pools = append(pools, mp.Class)
-		mp.Naming.Template = fixName(mp.Naming.Template, mp.Class, "{{ .cluster.name }}-{{ .machinePool.topologyName }}")
 		b.MachinePools[mp.Class] = &scope.MachinePoolBlueprint{
 			Metadata: mp.Metadata, BootstrapTemplate: r.template(mp.Bootstrap.TemplateRef), InfrastructureMachinePoolTemplate: r.template(mp.Infrastructure.TemplateRef),
 		}
@@ -196,17 +192,6 @@ func (r *run) blueprint() *scope.ClusterBlueprint {
 	return b
 }
 
-// fixName takes the chance out of a naming template. CAPI's default is the prefix and a random suffix.
-func fixName(naming, seed, prefix string) string {
-	if naming == "" {
-		return prefix + "-" + suffix(seed)
-	}
-	return strings.ReplaceAll(naming, ".random", `"`+suffix(seed)+`"`)
-}
-
-// suffix stands for the five random characters of a generated name.
-func suffix(seed string) string { return fmt.Sprintf("x%x", sha256.Sum256([]byte(seed)))[:5] }
-
 func (r *run) template(ref clusterv1.ClusterClassTemplateReference) *unstructured.Unstructured {
 	key := Ref{ref.Kind, r.revealText(ref.Name)}
 	if t := r.templates[key]; t != nil {
@@ -221,6 +206,9 @@ func (r *run) template(ref clusterv1.ClusterClassTemplateReference) *unstructure
 	t.SetName(ref.Name)
 	if spec, _ := templateSpec().Get(t.Object); spec == nil {
 		templateSpec().Set(t.Object, map[string]any{})
+	}
+	if !t.unknown {
+		addStoredDefaults(t.Unstructured, r.byKind[ref.Kind])
 	}
 	t.added = prepare(t.Unstructured, r.byKind[ref.Kind])
 	r.templates[key] = t

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/manifest"
@@ -88,12 +89,12 @@ func expectValues(t *testing.T, r *Rendering, expectations ...expectation) {
 }
 
 func TestRender(t *testing.T) {
-	vm := "shop-big-" + suffix("big")
+	vm := "shop-big-" + suffix("shop", "big")
 	expectValues(t, mustRender(t, example(t)),
 		expectation{azureCluster, "spec.location", `"westeurope"`},
 		expectation{azureCluster, "spec.networkSpec", `{"vnet":{"name":"WESTEUROPE"}}`},
-		expectation{controlPlane, "spec.machineTemplate.infrastructureRef.name", `"shop-` + suffix("") + `"`},
-		expectation{controlPlaneVM, "metadata.name", `"shop-` + suffix("") + `"`},
+		expectation{controlPlane, "spec.machineTemplate.infrastructureRef.name", `"shop-` + suffix("shop", "") + `"`},
+		expectation{controlPlaneVM, "metadata.name", `"shop-` + suffix("shop", "") + `"`},
 		expectation{controlPlaneVM, "spec.template.spec.vmSize", `"Standard_D2s_v3"`},
 		expectation{workerVM, "spec.template.spec.vmSize", `"Standard_D8s_v3"`},
 		expectation{workerVM, "spec.template.spec.spotVMOptions", "absent"},
@@ -131,7 +132,7 @@ func TestUnknownInput(t *testing.T) {
 		expectation{controlPlane, "spec.version", `"${VERSION}"`},
 		expectation{controlPlane, "spec.replicas", "3"},
 		expectation{deployment, "spec.replicas", "null"},
-		expectation{workerVM, "metadata.name", `"${NAME}-big-` + suffix("big") + `"`},
+		expectation{workerVM, "metadata.name", `"${NAME}-big-` + suffix("${NAME}", "big") + `"`},
 		expectation{workerVM, "spec.template.spec.image", "null"},
 		expectation{workerVM, "spec.template.spec.spotVMOptions", "null"},
 		expectation{workerVM, "spec.template.spec.vmSize", `"Standard_D8s_v3"`},
@@ -284,5 +285,48 @@ func BenchmarkRender(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestNamesThatChanceKeepsApartDiffer(t *testing.T) {
+	names := map[any]bool{}
+	for _, cluster := range []string{"shop", "blog"} {
+		r := mustRender(t, example(t, "name: shop", "name: "+cluster,
+			"      - class: worker\n        template:", "      - class: worker\n        namingStrategy: {template: 'md-{{ .random }}'}\n        template:",
+			"          name: big\n", "          name: small\n        - class: worker\n          name: big\n"))
+		for _, o := range r.Objects {
+			if o.Object["kind"] == "MachineDeployment" {
+				names[fieldpath.At(o.Object, "metadata", "name")] = true
+			}
+		}
+	}
+	if len(names) != 4 {
+		t.Errorf("four groups have the names %v", names)
+	}
+}
+
+func TestPatchesMeetTheDefaultsOfAStoredTemplate(t *testing.T) {
+	const (
+		network = "- {op: add, path: /spec/template/spec/subscriptionID, valueFrom: {variable: subscription}}"
+		vm      = "- {op: add, path: /spec/template/spec/vmSize, valueFrom: {variable: size}}"
+	)
+	appending := func(holder string) string {
+		return "- {op: add, path: /spec/template/spec/networkSpec/" + holder + "/cidrBlocks/-, value: 'fd00::/64'}\n            "
+	}
+	expectValues(t, mustRender(t, example(t,
+		network, appending("vnet")+appending("subnets/0")+appending("subnets/2")+network,
+		"{location: replace_me}", "{location: replace_me, networkSpec: {subnets: [{role: control-plane}, {role: node}, {role: node}]}}",
+		vm, "- {op: add, path: /spec/template/spec/acceleratedNetworking, value: true}\n            "+vm,
+		"{vmSize: replace_me,", "{vmSize: replace_me, subnetName: a,")),
+		expectation{azureCluster, "spec.networkSpec.vnet.cidrBlocks", `["10.0.0.0/8","fd00::/64"]`},
+		expectation{azureCluster, "spec.networkSpec.subnets[0].cidrBlocks", `["10.0.0.0/16","fd00::/64"]`},
+		expectation{azureCluster, "spec.networkSpec.subnets[2].cidrBlocks", `["10.2.0.0/16","fd00::/64"]`},
+		expectation{workerVM, "spec.template.spec.networkInterfaces", `[{"privateIPConfigs":1,"subnetName":"a"}]`},
+		expectation{workerVM, "spec.template.spec.subnetName", "absent"},
+	)
+	pool := &unstructured.Unstructured{Object: map[string]any{"kind": "AzureManagedMachinePoolTemplate", "metadata": map[string]any{"name": "user"}}}
+	templateSpec().Set(pool.Object, map[string]any{})
+	if addStoredDefaults(pool, nil); fieldpath.Text(pool.Object, "spec", "template", "spec", "name") != "user" {
+		t.Errorf("a pool is not named after its template: %v", pool.Object)
 	}
 }
