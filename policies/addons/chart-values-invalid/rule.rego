@@ -46,4 +46,6 @@ findings contains {
 # A later provider may have more functions.
 particulars(error) := {"basis": "likely", "fix": "use one of Sprig's functions, such as toJson for toYaml, or correct the name"} if {
 	endswith(error, "not defined")
+} else := {"fix": "in that valuesTemplate, put what is meant for the chart's own templates inside {{` and `}}, or define the variable"} if {
+	contains(error, "undefined variable")
 } else := {}

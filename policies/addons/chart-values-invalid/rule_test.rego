@@ -16,6 +16,8 @@ test_syntax if {
 
 test_a_function_of_helm if fixture.only(found("a: {{ toYaml .Cluster.metadata.labels }}"), ["likely", "toJson"])
 
+test_a_template_for_another_tool if fixture.only(found("a: {{ $labels.instance }}"), ["inside {{`"])
+
 test_go_field_names if {
 	every read in [".InfraCluster.Spec.Location", ".ControlPlane.spec.Version", ".Cluster.spec.clusterNetwork.pods.CIDRBlocks"] {
 		fixture.only(found(concat(read, ["a: {{ ", " }}"])), ["likely", read])

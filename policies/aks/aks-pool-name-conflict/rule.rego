@@ -25,7 +25,7 @@ findings contains {
 	"path": written.path,
 	"key": ["taken", name],
 	"message": sprintf("another pool of this cluster is also called %q in Azure, and each will overwrite the other.", [name]),
-	"fix": "give each pool a name of its own; in a ClusterClass, leave the name out or patch it for each pool",
+	"fix": "give each pool a name of its own; in a ClusterClass, patch it for each pool, as from builtin.machinePool.topologyName",
 } if {
 	some other in aks.pools
 	azure_name(other) == name

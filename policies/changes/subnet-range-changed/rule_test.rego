@@ -24,6 +24,7 @@ test_resized if {
 test_look_alikes if {
 	count(found({}, [nodes("a", null)], [large])) == 0
 	count(found({}, [small], [nodes("b", ["10.2.0.0/16"]), small])) == 0
+	count(found({"name": "corp"}, [nodes("a", null)], [small])) == 0
 	count(found({"name": "spoke", "resourceGroup": "network"}, [small], [large])) == 0
 }
 
