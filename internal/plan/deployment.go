@@ -17,8 +17,12 @@ func isDeployed(e *check.Entry) bool { return e.Root.Parent() != nil }
 // findAbandoned finds the overlays and files that Flux or Argo CD deployed in the base, there or elsewhere, and that nothing deploys now.
 func (p *planner) findAbandoned() {
 	loose, taken := map[string]bool{}, map[string]bool{}
+	// Where Flux's own Kustomization leaves the files, something else has come to make it, such as the Flux Operator.
+	bootstrapped := slices.ContainsFunc(p.head.Roots, func(root *check.Root) bool { return root.IsBootstrap() })
+	counts := func(root *check.Root) bool { return root.Parent() != nil && (bootstrapped || !root.IsBootstrap()) }
+	var earlier, later []*render.Root
 	for _, root := range p.base.Set.Roots {
-		if root.Parent() == nil {
+		if earlier = append(earlier, root.Root); !counts(root) {
 			loose[p.relocated(root.Path)] = true
 			continue
 		}
@@ -26,16 +30,16 @@ func (p *planner) findAbandoned() {
 			taken[p.relocated(path)] = true
 		}
 	}
-	dropped := p.findDropped()
+	dropped := p.findDropped(counts)
 	for _, root := range p.head.Roots {
 		moved := slices.ContainsFunc(root.Entries, func(e *check.Entry) bool { return dropped[e.Object.Key] != nil })
 		if p.abandoned[root.Parent()] || root.Parent() == nil && !loose[root.Path] && (taken[root.OwnFile()] || moved) {
 			p.abandoned[root.Root], root.Unapplied = true, true
 		} else {
-			p.deployed.Add(root.Root)
+			later = append(later, root.Root)
 		}
 	}
-	if len(p.abandoned) > 0 {
+	if p.successors = render.Succession(earlier, later, p.relocated); len(p.abandoned) > 0 {
 		p.head.Arrange()
 	}
 	for _, e := range p.head.Entries {
@@ -46,10 +50,10 @@ func (p *planner) findAbandoned() {
 }
 
 // findDropped returns the entries of the base that only it deploys, but for the kinds that any folder may repeat.
-func (p *planner) findDropped() map[graph.Key]*check.Entry {
+func (p *planner) findDropped(deployed func(*check.Root) bool) map[graph.Key]*check.Entry {
 	dropped := map[graph.Key]*check.Entry{}
 	for _, e := range p.base.Set.Entries {
-		if kind := e.Object.Kind; isDeployed(e) && kind != schema.Namespace && kind != schema.ConfigMap && kind != schema.Secret {
+		if kind := e.Object.Kind; deployed(e.Root) && kind != schema.Namespace && kind != schema.ConfigMap && kind != schema.Secret {
 			dropped[e.Object.Key] = e
 		}
 	}
@@ -63,7 +67,7 @@ func (p *planner) findDropped() map[graph.Key]*check.Entry {
 
 // requirePath reports a deployer whose folder has moved away from under it.
 func (p *planner) requirePath(earlier *render.Root, moved *check.Entry) {
-	later := p.deployed.Like(earlier)
+	later := p.successors[earlier]
 	if later == nil || len(later.Objects) > 0 || !later.SameSource(earlier) || source.Within(moved.Root.Path, p.relocated(earlier.Path)) {
 		return
 	}
@@ -77,7 +81,7 @@ func (p *planner) requirePath(earlier *render.Root, moved *check.Entry) {
 
 // partKept sorts the entries that leave the files into those that are deleted and those that nothing prunes.
 func (p *planner) partKept(leaving []*check.Entry) (lost, kept []*check.Entry) {
-	keeps := func(e *check.Entry) bool { return p.deployed.Keeps(e.Root.Root, e.Origin) }
+	keeps := func(e *check.Entry) bool { return p.successors.Keeps(e.Root.Root, e.Origin) }
 	emptied := map[string]bool{}
 	for _, e := range leaving {
 		if e.Object.Kind == schema.Namespace && !keeps(e) {
@@ -111,28 +115,39 @@ func outermost(entries []*check.Entry) []*check.Entry {
 
 // deleteWithOthers counts as deleted what stays in the files while its Namespace goes, or what has deployed it so far.
 func (p *planner) deleteWithOthers(lost []*check.Entry, earlier map[*check.Entry]*check.Entry) {
-	namespaces := map[string]*check.Entry{}
+	type cause struct {
+		at   *check.Entry
+		text string
+	}
+	const advice = " unless another has taken it over by then; first have it keep its objects, in a change of its own"
+	namespaces := map[string]cause{}
 	for _, e := range lost {
 		if e.Object.Kind == schema.Namespace {
-			namespaces[e.Object.Name] = e
+			namespaces[e.Object.Name] = cause{e, e.Object.String() + " is no longer in the files"}
+		}
+	}
+	var handedOver []*check.Entry
+	causes := map[*check.Entry]cause{}
+	for _, e := range p.head.Entries {
+		if before := earlier[e]; before != nil && !blueprint(e) && p.successors.Drops(before.Root.Root, before.Origin) {
+			causes[before] = cause{e, fmt.Sprintf("%s is deleted or made anew, which deletes %s", before.Root.Name, e.Object)}
+			if handedOver = append(handedOver, before); e.Object.Kind == schema.Namespace {
+				namespaces[e.Object.Name] = causes[before]
+			}
 		}
 	}
 	takenWith := func(before, at *check.Entry, reason string) {
 		change := engine.Change{Before: before.Graph, After: p.twins[before].Graph, Old: before.Object}
 		p.deleted = append(p.deleted, pair{Change: change, entry: at, takenBy: reason})
 	}
-	var handedOver []*check.Entry
-	for _, e := range p.head.Entries {
-		switch before, namespace := earlier[e], namespaces[e.Object.Namespace]; {
-		case before == nil || blueprint(e):
-		case namespace != nil && e.Object.Kind == schema.Cluster:
-			takenWith(before, namespace, namespace.Object.String()+" is no longer in the files, and takes "+e.Object.String()+" with it")
-		case namespace == nil && isDeployed(before) && p.deployed.Like(before.Root.Root) == nil && !p.deployed.Keeps(before.Root.Root, before.Origin):
-			handedOver = append(handedOver, before)
+	for _, before := range outermost(handedOver) {
+		if namespaces[before.Object.Namespace].at == nil {
+			takenWith(before, causes[before].at, causes[before].text+advice)
 		}
 	}
-	for _, before := range outermost(handedOver) {
-		takenWith(before, p.twins[before], fmt.Sprintf(
-			"%s goes, and deletes %s unless another has taken it over by then; first have it keep its objects, in a change of its own", before.Root.Name, before.Object))
+	for _, e := range p.head.Entries {
+		if before, namespace := earlier[e], namespaces[e.Object.Namespace]; before != nil && namespace.at != nil && e.Object.Kind == schema.Cluster && !blueprint(e) {
+			takenWith(before, namespace.at, namespace.text+", and takes "+e.Object.String()+" with it")
+		}
 	}
 }

@@ -84,24 +84,28 @@ func objectsOf(entries []*check.Entry) (objects []*graph.Object) {
 	return objects
 }
 
-// beside returns a function that shows a graph with more objects.
+// beside returns a function that shows a graph with those of some objects that it lacks.
 func beside(objects []*graph.Object) func(*graph.Graph) *graph.Graph {
 	made := map[*graph.Graph]*graph.Graph{}
 	return func(g *graph.Graph) *graph.Graph {
 		if len(objects) > 0 && made[g] == nil {
-			made[g] = g.Overlay(objects...)
+			made[g] = g.Overlay(slices.DeleteFunc(slices.Clone(objects), func(o *graph.Object) bool { return g.Get(o.Key) != nil })...)
 		}
 		return cmp.Or(made[g], g)
 	}
 }
 
 func copied(e *check.Entry, copies []*check.Entry) bool {
-	return slices.ContainsFunc(copies, func(other *check.Entry) bool { return other != e && other.Object.Equal(e.Object) })
+	return slices.ContainsFunc(copies, func(other *check.Entry) bool {
+		return other != e && other.Object.Equal(e.Object) &&
+			!slices.ContainsFunc(e.Object.Refs, func(key graph.Key) bool { return !other.Graph.Get(key).Equal(e.Graph.Get(key)) })
+	})
 }
 
 // match pairs the copies of one object: first those of the same root, then those that are equal, then any.
 func (p *planner) match(old, now []*check.Entry, earlier, later map[*check.Entry]*check.Entry) {
 	for _, fits := range []func(a, b *check.Entry) bool{
+		func(a, b *check.Entry) bool { return later[a] == nil && p.successors[a.Root.Root] == b.Root.Root },
 		func(a, b *check.Entry) bool { return later[a] == nil && p.sameRoot(a.Root.Root, b.Root.Root) },
 		func(a, b *check.Entry) bool { return later[a] == nil && a.Object.Equal(b.Object) },
 		func(a, b *check.Entry) bool { return later[a] == nil || a.Object.Equal(b.Object) },

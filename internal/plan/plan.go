@@ -43,9 +43,9 @@ type planner struct {
 	deleted []pair
 	// twins has, for each entry of either state, the same object in the other.
 	twins map[*check.Entry]*check.Entry
-	// deployed holds the roots of head that something deploys, and abandoned those that only the base does.
-	deployed  render.Deployed
-	abandoned map[*render.Root]bool
+	// abandoned holds the roots of head that only the base deploys, and successors leads to the others that are deployed.
+	abandoned  map[*render.Root]bool
+	successors render.Successors
 	// holders has the entry of each object of both states.
 	holders map[*graph.Object]*check.Entry
 	// rolled holds the owner of each group, or the Cluster with a class, whose machines are replaced.
@@ -63,7 +63,7 @@ func reportWithin(ctx context.Context, e *engine.Engine, base Base, head *check.
 	p := &planner{
 		ctx: ctx, engine: e, options: o, base: base, head: head,
 		pairs: map[*check.Entry]pair{}, stored: map[*check.Entry][]pair{}, holders: map[*graph.Object]*check.Entry{}, rolled: map[*graph.Object]bool{},
-		deployed: render.Deployed{}, abandoned: map[*render.Root]bool{},
+		abandoned: map[*render.Root]bool{},
 	}
 	if o.Admission {
 		head.Fill(ctx, e)

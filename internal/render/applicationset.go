@@ -63,6 +63,7 @@ func (a applicationSet) generated(p parameters) argoApplication {
 	}
 
 	o := a.with(content)
+	o.generatedBy = a.name()
 	o.Template = a.Template || strings.Contains(asJSON(content), "${")
 	o.trace = func(path fieldpath.Path) Place {
 		if _, patched := path.Get(patch); patched && len(path) > 0 {

@@ -61,7 +61,9 @@ func (r *renderer) helmRelease(d deployer) *Root {
 			}
 			return
 		}
-		root.Path = rel.folder
+		root.Path, root.installation = rel.folder, strings.Join([]string{
+			rel.name, rel.namespace, cmp.Or(d.text("storageNamespace"), d.namespace()), metadataIn(r.repository.File(filepath.Join(rel.folder, chartFile))).Name,
+		}, " ")
 		root.absorb(&found)
 		root.Objects = r.helm(root, rel)
 		for i := range fieldpath.List(d.spec(), "postRenderers") {

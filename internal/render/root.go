@@ -42,8 +42,10 @@ type Root struct {
 	parent *Root
 	// deployer is the object of the parent that has the root applied.
 	deployer *Object
-	origin   *origin
-	children []*Root
+	// installation names what a HelmRelease installs. With any change of it, Flux first uninstalls.
+	installation string
+	origin       *origin
+	children     []*Root
 	// sharers deploy it just as its parent does.
 	sharers []*Root
 }
@@ -83,6 +85,8 @@ type Object struct {
 	patches []*patch
 	// generated marks what a kustomization's generator makes.
 	generated bool
+	// generatedBy names the ApplicationSet that makes an Application, and takes it along when it goes.
+	generatedBy string
 }
 
 func (o *Object) kind() string { return fieldpath.Text(o.Content, "kind") }
