@@ -79,6 +79,11 @@ func (ev *evaluation) fleetIndex(rule *policy.Rule, g *graph.Graph) graph.Deriva
 				return nil, err
 			}
 			for _, key := range keys {
+				// An entry is kept for long, and OPA's objects are large.
+				if record := regovalue.ToTerm(regovalue.ToGo(key.written.Value)); regovalue.Equal(record, key.written) {
+					key.written = record
+				}
+				key.wanted = nil
 				entries = append(entries, &graph.Entry{Object: o, Terms: key.terms, Value: key})
 			}
 		}

@@ -72,9 +72,9 @@ func (g *Graph) derivedIndex(name string, version any, kinds schema.KindSet) *de
 		return index
 	}
 	index := &derived{version: version, kinds: kinds, stale: map[Key]bool{}, byTerm: map[string][]*Entry{}, byObject: map[Key][]*Entry{}}
-	for key := range g.objects {
-		if kinds.Has(key.Kind) {
-			index.stale[key] = true
+	for _, o := range g.objects {
+		if o != nil && kinds.Has(o.Kind) {
+			index.stale[o.Key] = true
 		}
 	}
 	if g.derived == nil {
@@ -104,7 +104,7 @@ func (g *Graph) refresh(index *derived, derive func(*Object) ([]*Entry, error)) 
 	g.mu.RUnlock()
 	for _, key := range stale {
 		g.mu.RLock()
-		o := g.objects[key]
+		o := g.objects[key.digest()]
 		g.mu.RUnlock()
 		var entries []*Entry
 		if o != nil {
@@ -115,7 +115,7 @@ func (g *Graph) refresh(index *derived, derive func(*Object) ([]*Entry, error)) 
 		}
 		index.replace(key, entries)
 		g.mu.Lock()
-		if g.objects[key] == o {
+		if g.objects[key.digest()] == o {
 			delete(index.stale, key)
 		}
 		g.mu.Unlock()

@@ -3,6 +3,7 @@
 package graph
 
 import (
+	"hash/maphash"
 	"maps"
 	"slices"
 	"sync"
@@ -41,14 +42,24 @@ func allOf(kind *schema.Kind, namespace string) indexKey {
 	return indexKey{kindIn, Key{Kind: kind, Namespace: namespace}}
 }
 
+// digest stands for a key in a map. It holds no pointer for the garbage collector to follow, is worked out once for all
+// overlays, and takes a sixth of the room. The seed is random, so two of a million keys share one in one of 10^7 processes.
+type digest uint64
+
+var seed = maphash.MakeSeed()
+
+func (k Key) digest() digest { return digest(maphash.Comparable(seed, k)) }
+
+func (t indexKey) digest() digest { return t.key.digest() + digest(t.relation) }
+
 // Graph is a set of objects. It is safe for concurrent use.
 type Graph struct {
 	parent *Graph
 	hide   func(*Object) bool
 
 	mu      sync.RWMutex
-	objects map[Key]*Object // in an overlay, nil marks a deletion
-	index   map[indexKey][]*Object
+	objects map[digest]*Object // in an overlay, nil marks a deletion
+	index   map[digest][]*Object
 	derived map[string]*derived
 	// changes counts the writes, and members remembers the last few clusters that were gathered.
 	changes atomic.Uint64
@@ -58,7 +69,7 @@ type Graph struct {
 
 // New returns an empty graph.
 func New() *Graph {
-	return &Graph{objects: map[Key]*Object{}, index: map[indexKey][]*Object{}}
+	return &Graph{objects: map[digest]*Object{}, index: map[digest][]*Object{}}
 }
 
 // Overlay returns a graph that shows g with the objects put in, and takes changes without passing them on.
@@ -83,11 +94,11 @@ func (g *Graph) Put(o *Object) *Object {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	old := g.unindex(o.Key)
-	g.objects[o.Key] = o
+	g.objects[o.id] = o
 	o.indexKeys(func(t indexKey) { g.insert(t, o) })
 	for _, choices := range o.anchors() {
 		// The rarest label of a selector stands for it, so that a fleet's add-ons do not pile up under a common one.
-		rarest := slices.MinFunc(choices, func(a, b []indexKey) int { return len(g.index[a[0]]) - len(g.index[b[0]]) })
+		rarest := slices.MinFunc(choices, func(a, b []indexKey) int { return len(g.index[a[0].digest()]) - len(g.index[b[0].digest()]) })
 		for _, t := range rarest {
 			g.insert(t, o)
 		}
@@ -101,16 +112,17 @@ func (g *Graph) Delete(key Key) *Object {
 	defer g.mu.Unlock()
 	old := g.unindex(key)
 	if g.parent == nil {
-		delete(g.objects, key)
+		delete(g.objects, key.digest())
 	} else {
-		g.objects[key] = nil
+		g.objects[key.digest()] = nil
 	}
 	return old
 }
 
 func byKey(o *Object, key Key) int { return o.Compare(key) }
 
-func (g *Graph) insert(t indexKey, o *Object) {
+func (g *Graph) insert(entry indexKey, o *Object) {
+	t := entry.digest()
 	if i, found := slices.BinarySearchFunc(g.index[t], o.Key, byKey); !found {
 		g.index[t] = slices.Insert(g.index[t], i, o)
 	}
@@ -119,11 +131,12 @@ func (g *Graph) insert(t indexKey, o *Object) {
 func (g *Graph) unindex(key Key) *Object {
 	g.changes.Add(1)
 	g.outdate(key)
-	old := g.objects[key]
+	old := g.objects[key.digest()]
 	if old == nil {
 		return nil
 	}
-	remove := func(t indexKey) {
+	remove := func(entry indexKey) {
+		t := entry.digest()
 		switch i, found := slices.BinarySearchFunc(g.index[t], key, byKey); {
 		case found && len(g.index[t]) == 1:
 			delete(g.index, t)
@@ -165,14 +178,16 @@ func (o *Object) indexKeys(visit func(indexKey)) {
 }
 
 // Get returns the object with that key, or nil.
-func (g *Graph) Get(key Key) *Object {
+func (g *Graph) Get(key Key) *Object { return g.get(key.digest()) }
+
+func (g *Graph) get(key digest) *Object {
 	g.mu.RLock()
 	o, found := g.objects[key]
 	g.mu.RUnlock()
 	if found || g.parent == nil {
 		return o
 	}
-	if o = g.parent.Get(key); o != nil && g.hide != nil && g.hide(o) {
+	if o = g.parent.get(key); o != nil && g.hide != nil && g.hide(o) {
 		return nil
 	}
 	return o
@@ -189,10 +204,12 @@ func (g *Graph) Len() int {
 const NoLimit = 1 << 30
 
 // lookup returns about limit objects of an index entry, at most, in the order of their keys.
-func (g *Graph) lookup(t indexKey, limit int) []*Object {
+func (g *Graph) lookup(t indexKey, limit int) []*Object { return g.under(t.digest(), limit) }
+
+func (g *Graph) under(t digest, limit int) []*Object {
 	var inherited []*Object
 	if g.parent != nil {
-		inherited = g.parent.lookup(t, limit)
+		inherited = g.parent.under(t, limit)
 	}
 	g.mu.RLock()
 	defer g.mu.RUnlock()
@@ -208,7 +225,7 @@ func (g *Graph) lookup(t indexKey, limit int) []*Object {
 
 // shadows reports whether an object of the parent is replaced, deleted or hidden here.
 func (g *Graph) shadows(o *Object) bool {
-	_, replaced := g.objects[o.Key]
+	_, replaced := g.objects[o.id]
 	return replaced || g.hide != nil && g.hide(o)
 }
 

@@ -60,6 +60,7 @@ type Object struct {
 	// Topology marks a Cluster that is built from a ClusterClass, and TopologyOwned what that built.
 	Topology, TopologyOwned bool
 
+	id digest
 	links
 	labels  map[string]string
 	unknown []masked
@@ -96,6 +97,7 @@ func NewObject(content map[string]any, options Options) *Object {
 	o := &Object{Key: Key{Kind: kind}, APIVersion: regovalue.Shared(apiVersion), Options: options}
 	o.normalise(content, options)
 	o.readMetadata(content)
+	o.id = o.digest()
 	o.readLinks(content)
 	o.addon = addon.Read(o.Kind, o.NamespacedName(), content, o.Unknown)
 	o.value = regovalue.ToTerm(trim(o, content))
@@ -210,7 +212,7 @@ func secretKeys(content map[string]any) map[string]any {
 func MissingSecret(key Key) *Object {
 	content := stub(key, "v1")
 	content["missing"] = true
-	return &Object{Key: key, APIVersion: "v1", value: regovalue.ToTerm(content)}
+	return &Object{Key: key, id: key.digest(), APIVersion: "v1", value: regovalue.ToTerm(content)}
 }
 
 // Term returns the object as rules see it, or nil for none. It is shared: do not change it.
