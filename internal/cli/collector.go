@@ -30,8 +30,8 @@ func paceCollector(percent func(liveMiB int) int) {
 // serverPace keeps a usual fleet's server small, and one under costly reviews too. A large fleet gets headroom
 // in step with its objects: a collection visits each of them, and a request must not cost more for that.
 func serverPace(objects, liveMiB int) int {
-	const objectsPerMiB = 450
-	return max(80, 100*objects/objectsPerMiB/max(liveMiB, 1))
+	const usualObjects, objectsPerMiB = 5000, 225
+	return max(80, 100*(objects-usualObjects)/objectsPerMiB/max(liveMiB, 1))
 }
 
 // commandPace lets a few files be checked without a collection, and spends up to 256 MiB on fewer collections for many.

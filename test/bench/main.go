@@ -46,7 +46,7 @@ func run() (err error) {
 	flag.StringVar(&b.binary, "binary", os.Getenv("CAPZ_GUARD_BIN"), "the capz-guard to measure (default: build one)")
 	flag.Func("fleets", "clusters known to the webhook (default 10,1000,10000)", sizes(&b.fleets))
 	flag.Func("checks", "clusters to check (default 1,100,1000)", sizes(&b.checks))
-	flag.IntVar(&b.rounds, "rounds", 5, "turns that each rival gets")
+	flag.IntVar(&b.rounds, "rounds", 5, "turns that each rival gets; a webhook gets three times as many with one client")
 	flag.IntVar(&b.requests, "requests", 150, "requests in a turn of one client; 32 clients send four times as many")
 	flag.IntVar(&b.stored, "stored", 1000, "clusters in the real API server")
 	flag.IntVar(&b.overlaid, "overlays", 1000, "kustomize overlays to check; 0 leaves that out")

@@ -19,6 +19,9 @@ import (
 
 const manyClients = 32
 
+// longRun multiplies the turns in which CPU is measured, so that the largest fleet's rare garbage collections fall into them.
+const longRun = 3
+
 // load is what one server did with some requests.
 type load struct {
 	latencies []time.Duration
@@ -82,10 +85,10 @@ func (b *bench) webhook() error {
 			return err
 		}
 	}
-	if err := b.compare(client, servers, plainReviews(), 1, b.requests); err != nil {
+	if err := b.compare(client, servers, plainReviews(), 1, b.requests, longRun*b.rounds); err != nil {
 		return err
 	}
-	if err := b.compare(client, servers, plainReviews(), manyClients, 4*b.requests); err != nil {
+	if err := b.compare(client, servers, plainReviews(), manyClients, 4*b.requests, b.rounds); err != nil {
 		return err
 	}
 	rows := []string{"server\tresident"}
@@ -101,7 +104,7 @@ func (b *bench) webhook() error {
 	}
 	printTable("webhook: memory after the load", rows)
 	// Rendering comes last, so that its garbage is not collected in the turns of the other reviews.
-	return b.compare(client, servers, []reviewKind{classReview()}, 1, b.requests)
+	return b.compare(client, servers, []reviewKind{classReview()}, 1, b.requests, b.rounds)
 }
 
 func (b *bench) launch(s *server, floor bool) (err error) {
@@ -127,7 +130,7 @@ func (b *bench) launch(s *server, floor bool) (err error) {
 }
 
 // compare gives every server the same turns. The first server is the floor.
-func (b *bench) compare(client *http.Client, servers []*server, kinds []reviewKind, clients, requests int) error {
+func (b *bench) compare(client *http.Client, servers []*server, kinds []reviewKind, clients, requests, rounds int) error {
 	for _, s := range servers {
 		for _, k := range kinds { // opens the connections, and warms what is built on first use
 			if err := new(load).send(client, s, k, manyClients, 2*manyClients); err != nil {
@@ -148,7 +151,7 @@ func (b *bench) compare(client *http.Client, servers []*server, kinds []reviewKi
 		loads[i] = make([]load, len(kinds))
 	}
 	err := readTotals()
-	for range b.rounds {
+	for range rounds {
 		for j, k := range kinds {
 			for _, i := range rand.Perm(len(servers)) {
 				if err == nil {
@@ -177,7 +180,7 @@ func (b *bench) compare(client *http.Client, servers []*server, kinds []reviewKi
 			}
 		}
 	}
-	printTable(fmt.Sprintf("webhook: %d clients, %d requests a row", clients, b.rounds*requests), rows)
+	printTable(fmt.Sprintf("webhook: %d clients, %d requests a row", clients, rounds*requests), rows)
 	if kinds[0] == classReview() { // it has no target
 		return nil
 	}
