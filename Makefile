@@ -26,10 +26,11 @@ test: build
 agree:
 	$(TEST) -count=1 -v ./test/agree -run TestCheckAgreesWithUpstream -edits 0 $(AGREE)
 
-# Rego is ten times slower under the race detector, so the packages that mostly run rules get their short samples.
+# Rego is ten times slower under the race detector, so the packages that mostly run rules get their short samples,
+# less two property tests that make one request at a time.
 race:
 	$(TEST) -race ./certs ./internal/audit ./internal/azure ./internal/graph ./internal/live ./internal/reload ./webhooks
-	$(TEST) -race -short ./internal/check ./internal/diagnose ./internal/engine ./internal/topology
+	$(TEST) -race -short -skip 'TestSkippingRulesChangesNoVerdict|TestAForbiddenMachineIsDeniedInAnyOrder' ./internal/check ./internal/diagnose ./internal/engine ./internal/topology
 
 # Reads each folder under CORPUS, which holds other people's manifests. Findings pass; exit status 2 does not.
 corpus: build
