@@ -16,7 +16,7 @@ import (
 
 // weighDoubts takes what could not be rendered for unknown. A finding that rests on a missing object goes, if its own
 // root lacks a part. A denial that a part or a value which we lack could take away becomes a warning.
-func (r *Result) weighDoubts() {
+func (r *Result) weighDoubts(o Options) {
 	suppliers, installers := r.Set.suppliers(), sync.OnceValue(r.Set.installers)
 	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
 		return f.restsOnAbsence() && slices.ContainsFunc(f.Entry.Root.Gaps, func(gap render.Gap) bool { return gap.Supplies() && gap.Reason != render.Failed })
@@ -26,7 +26,7 @@ func (r *Result) weighDoubts() {
 		if f.Action != settings.Deny {
 			return
 		}
-		if why := cmp.Or(f.doubt(suppliers), f.installedOtherwise(installers)); why != "" {
+		if why := cmp.Or(f.doubt(suppliers), f.installedOtherwise(o, installers)); why != "" {
 			f.Action, f.Message = settings.Warn, strings.TrimSuffix(f.Message, ".")+". "+why
 		}
 	})

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/schema"
 )
@@ -95,8 +94,8 @@ func holdsWords(text, name string) bool {
 
 // installedOtherwise says what may install the add-on that a finding misses, or returns "". The webhook sees no installer,
 // and so neither does a prediction of it.
-func (f Finding) installedOtherwise(installers func() []installer) string {
-	if f.Stage == engine.Admission || !slices.Contains([]string{"cni-missing", "cni-label-unmatched", "aks-byo-cni-missing", "ccm-missing"}, f.Rule) {
+func (f Finding) installedOtherwise(o Options, installers func() []installer) string {
+	if o.Admission || !slices.Contains([]string{"cni-missing", "cni-label-unmatched", "aks-byo-cni-missing", "ccm-missing"}, f.Rule) {
 		return ""
 	}
 	for _, cluster := range f.Entry.Graph.Clusters(f.Object, 1) {

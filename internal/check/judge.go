@@ -74,7 +74,7 @@ func (s *Set) JudgeEach(ctx context.Context, e *engine.Engine, o Options, judge 
 		}
 	})
 	r.collect(results)
-	r.weighDoubts()
+	r.weighDoubts(o)
 	r.requireNamespaces(e)
 	r.noteUnlabelled(e)
 	return r, ctx.Err()

@@ -46,8 +46,6 @@ type Finding struct {
 	Object       *graph.Object
 	Path         fieldpath.Path
 	Message, Fix string
-	// Stage is how much of the world its Action takes to be in view.
-	Stage Stage
 	// Key tells the finding from the rule's others on the object, across versions of it.
 	Key string
 	// Fill sets fields that are empty and adds to lists, at admission and in files. Rewrite changes files only.

@@ -98,7 +98,7 @@ func (ev *evaluation) standingFor(rule *policy.Rule, g *graph.Graph, o *graph.Ob
 	if !o.Topology || !o.Options.FromFile || o.Options.Rendered {
 		return subjects
 	}
-	if class := classOf(g, o); class != nil {
+	if class := ClassOf(g, o); class != nil {
 		_, objects, _ := ev.render(g, o, class) // the Cluster's own verdict says if it cannot be
 		for _, rendered := range objects {
 			subjects = append(subjects, subjectsOf(rule, rendered.node)...)

@@ -92,7 +92,7 @@ func (ev *evaluation) result(g *graph.Graph, findings []Finding) Result {
 	result := Result{AwaitsUse: ev.awaitsUse, Findings: findings[:0]}
 	for _, f := range findings {
 		v := ev.verdict(g, f.Rule, f.Object)
-		f.Stage, f.Action, f.Strict = ev.stage, v.actionFor(f, ev.stage), v.strict || f.Rule == protectionRule
+		f.Action, f.Strict = v.actionFor(f, ev.stage), v.strict || f.Rule == protectionRule
 		if f.Awaits && ev.request != nil && ev.request.StopsAtFirstError && v.action == "" && !v.strict {
 			f.Action = settings.Warn
 		}

@@ -23,7 +23,7 @@ type Part struct {
 
 // Parts returns what the class of a Cluster makes for it, and the class. It returns no part where that cannot be rendered.
 func (e *Engine) Parts(ctx context.Context, g *graph.Graph, cluster *graph.Object) (parts []Part, class *graph.Object) {
-	if class = classOf(g, cluster); class == nil {
+	if class = ClassOf(g, cluster); class == nil {
 		return nil, nil
 	}
 	_, objects, _ := e.newEvaluation(ctx, Check, nil).render(g, cluster, class) // topology-invalid tells of a failure

@@ -45,7 +45,7 @@ func newClasses() *classes {
 
 // topologyFindings judges a Cluster that has a topology, and each object that its class renders for it.
 func (ev *evaluation) topologyFindings(g *graph.Graph, cluster *graph.Object, choose filter) []Finding {
-	class := classOf(g, cluster)
+	class := ClassOf(g, cluster)
 	if class == nil || ev.request != nil && ev.request.Operation == policy.Delete || g.Contexts(class, 1)[0].Foreign() {
 		return ev.plainFindings(target{graph: g, object: cluster}, choose)
 	}
@@ -98,8 +98,8 @@ func (ev *evaluation) topologyFindings(g *graph.Graph, cluster *graph.Object, ch
 	return findings
 }
 
-// classOf returns a Cluster's class, or nil. In a template, a namespace that holds a variable may be any.
-func classOf(g *graph.Graph, cluster *graph.Object) *graph.Object {
+// ClassOf returns a Cluster's class, or nil. In a template, a namespace that holds a variable may be any.
+func ClassOf(g *graph.Graph, cluster *graph.Object) *graph.Object {
 	i := slices.IndexFunc(cluster.Refs, func(key graph.Key) bool { return key.Kind == schema.ClusterClass })
 	if i < 0 {
 		return nil
@@ -157,11 +157,11 @@ func (ev *evaluation) renderedBefore(t target) *graph.Object {
 		return nil
 	}
 	cluster := ev.before.Get(t.from.cluster.Key)
-	if cluster == nil || classOf(ev.before, cluster) == nil {
+	if cluster == nil || ClassOf(ev.before, cluster) == nil {
 		return nil
 	}
 	if ev.earlier == nil || ev.earlier.cluster != cluster {
-		_, objects, _ := ev.render(ev.before, cluster, classOf(ev.before, cluster)) // What cannot be rendered has made nothing.
+		_, objects, _ := ev.render(ev.before, cluster, ClassOf(ev.before, cluster)) // What cannot be rendered has made nothing.
 		ev.earlier = &earlierRendering{cluster, objects}
 	}
 	for _, o := range ev.earlier.objects {

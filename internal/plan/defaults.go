@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/capz-guard/capz-guard/internal/check"
+	"github.com/capz-guard/capz-guard/internal/engine"
 	"github.com/capz-guard/capz-guard/internal/fieldpath"
 	"github.com/capz-guard/capz-guard/internal/graph"
-	"github.com/capz-guard/capz-guard/internal/schema"
 )
 
 var topologyVariables = fieldpath.Path{"spec", "topology", "variables"}
@@ -22,7 +22,7 @@ func (p *planner) keepDefaults(earlier map[*check.Entry]*check.Entry) {
 		if before == nil || !e.Object.Topology || !before.Object.Topology || blueprint(e) || e.Object.Unknown(topologyVariables) {
 			continue
 		}
-		old, class := classOf(before), classOf(e)
+		old, class := engine.ClassOf(before.Graph, before.Object), engine.ClassOf(e.Graph, e.Object)
 		if old == nil || class == nil || old.Equal(class) {
 			continue
 		}
@@ -57,15 +57,6 @@ func (p *planner) noteDefault(class *graph.Object, name string) {
 	if !slices.Contains(p.head.Notes, note) {
 		p.head.Notes = append(p.head.Notes, note)
 	}
-}
-
-func classOf(cluster *check.Entry) *graph.Object {
-	for _, key := range cluster.Object.Refs {
-		if key.Kind == schema.ClusterClass {
-			return cluster.Graph.Get(key)
-		}
-	}
-	return nil
 }
 
 func variablesOf(cluster *graph.Object) []any {
